@@ -2,11 +2,14 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit, types
 from numba.core import event
 from numba.extending import intrinsic, register_jitable
+
+from .cache import PackageCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,24 +39,26 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
-def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+def jit(function: Callable[..., Any] | None = None, cache: bool = True, **options: Any) -> Any:
     """Compile a function with ``numba.njit``, cached on disk and free of the GIL.
 
     Parameters
     ----------
     function : callable, optional
         Omit it to get a decorator with other options.
+    cache : bool, default True
+        Whether to keep the machine code for later processes.
     **options
         Further options for ``numba.njit``.
     """
     if function is None:
-        return lambda function: jit(function, **options)
-    options = {**_OPTIONS, "nogil": True, **options}
-    try:
-        return njit(function, **{"cache": True, **options})
-    except RuntimeError:
-        # Numba raises here when no cache folder is writable.
-        return njit(function, **{**options, "cache": False})
+        return lambda function: jit(function, cache, **options)
+    dispatcher = njit(function, **{**_OPTIONS, "nogil": True, **options})
+    # Numba raises here when no cache folder is writable.
+    with suppress(RuntimeError):
+        if cache:
+            dispatcher._cache = PackageCache(function)
+    return dispatcher
 
 
 def helper(function: Function) -> Function:

@@ -84,18 +84,23 @@ def _look_up(library: Any, name: str) -> int:
     return int(library.get_pointer_to_function(name))
 
 
-@cache
 def specialize(function: Any, *argument_types: types.Type) -> Any:
     """Compile or load `function` for these types, and return the overload that takes them.
 
     Its ``entry_point`` can be called without the cost of Numba's type dispatch. The result is
     None if the function cannot take them in nopython mode.
     """
+    # Only the choice is remembered, since ``recompile`` replaces the overloads.
+    return function.overloads.get(_resolve(function, argument_types))
+
+
+@cache
+def _resolve(function: Any, argument_types: tuple[types.Type, ...]) -> Any:
     function.get_call_template(argument_types, {})
     signature = function.typingctx.resolve_overload(
         function, function.nopython_signatures, argument_types, {}
     )
-    return None if signature is None else function.overloads[signature.args]
+    return None if signature is None else signature.args
 
 
 _ARRAY_TYPES: dict[tuple[Any, int, int], types.Array] = {}

@@ -1,7 +1,6 @@
 """Connects parts to the loop: compiled methods by address, plain ones through Python."""
 
 import operator
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -85,7 +84,6 @@ def _checked(reply: Any, kind: Any, source: str, expected: str) -> Any:
     return reply
 
 
-@lru_cache
 def _addresses(part: type[Part], name: str) -> tuple[int, int]:
     """Return the addresses of the method that proposes and of the one that observes."""
     if name == "update":

@@ -96,27 +96,25 @@ def _bind_compiled(fun: Any, args: tuple[Any, ...]) -> tuple[Any, int, tuple[Any
     ):
         return None
     args += defaults[len(defaults) - missing :]
-    found = _slice_for(fun, tuple(map(type_of, args)))
-    return found and (*found, args)
+    kinds = tuple(map(type_of, args))
+    objective = specialize(fun, _POINT, *kinds)
+    result = objective and objective.signature.return_type
+    if not isinstance(result, types.Float | types.Integer):
+        return None
+    return _slice_for(result, objective.signature.args, kinds), address_of(objective), args
 
 
 @lru_cache
-def _slice_for(fun: Any, kinds: tuple[types.Type, ...]) -> tuple[Any, int] | None:
-    objective = specialize(fun, _POINT, *kinds)
-    if objective is None or not isinstance(
-        objective.signature.return_type, types.Float | types.Integer
-    ):
-        return None
-    plain = all(map(_is_plain, kinds + objective.signature.args))
-    evaluate = specialize(
+def _slice_for(result: types.Type, parameters: Any, kinds: tuple[types.Type, ...]) -> Any:
+    plain = all(map(_is_plain, kinds + parameters))
+    return specialize(
         _cached_slice if plain else _uncached_slice,
         Machine._numba_type_,
         types.int64,
-        FunctionAddress(objective.signature),
+        FunctionAddress(result(*parameters)),
         types.Tuple(kinds),
         types.int64,
-    )
-    return evaluate.entry_point, address_of(objective)
+    ).entry_point
 
 
 def _run_compiled(driver: Driver, evaluate: Any, objective: int, args: tuple[Any, ...]) -> None:

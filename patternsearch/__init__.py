@@ -2,6 +2,7 @@
 
 from . import poll, search, step
 from .evaluation.log import read_log
+from .evaluations import Evaluations
 from .history import History
 from .optimize import minimize, scipy_method
 from .problem.constraints import OutputConstraint
@@ -10,6 +11,7 @@ from .state import State
 from .status import Status
 
 __all__ = [
+    "Evaluations",
     "History",
     "OutputConstraint",
     "Solver",

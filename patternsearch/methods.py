@@ -21,6 +21,7 @@ from .search import (
     Restarts,
     SearchStep,
     Speculative,
+    Zeros,
 )
 from .search.base import SearchFunction
 from .step import Adaptive, KeepOrHalve, Mesh, StepRule
@@ -41,7 +42,7 @@ class Method:
 
 
 def _adaptive() -> Method:
-    searches = [Rescale(), QuasiNewton(), NoiseProbe(), Newton(), Pattern(), Evolution()]
+    searches = [Rescale(), QuasiNewton(), NoiseProbe(), Newton(), Pattern(), Zeros(), Evolution()]
     return Method(Curvature(), Adaptive(), searches)
 
 

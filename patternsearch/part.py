@@ -22,7 +22,7 @@ class Part(Struct):
         """Allocate arrays and reset counters for a run. This is always plain Python."""
 
     def widen(self, state: State) -> None:
-        """Resize what depends on ``len(state.outputs)``, once the constraints reveal it."""
+        """Resize what depends on the number of outputs or residuals, once a reply reveals it."""
 
 
 def for_one_run(part: Part) -> Part:

@@ -14,7 +14,7 @@ from scipy.optimize import OptimizeResult
 from .compiled import Matrix, Vector
 from .history import History
 from .problem.box import read_box
-from .problem.outputs import as_value
+from .problem.replies import as_value
 
 __all__ = ["convergence", "path", "step_size", "violation"]
 

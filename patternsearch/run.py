@@ -1,21 +1,18 @@
 """A solver that evaluates its own points."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
 
-import numpy as np
 from scipy.optimize import OptimizeResult
 
 from .compiled import Vector
 from .evaluation.batches import Evaluate, Functions, Outcome, evaluator, split_rows, worker_count
-from .evaluation.checkpoint import check_functions
 from .evaluation.direct import run_directly
-from .evaluation.fingerprint import fingerprint
-from .evaluation.log import Log
-from .problem.outputs import as_outputs
+from .outputs import objective
+from .problem.replies import Evaluation, failure
 from .solver import Solver
-from .status import Status
 
 # For an executor or a vectorized objective, whose width is unknown.
 _DEFAULT_BATCH_SIZE = 8
@@ -46,7 +43,7 @@ class Run(Solver):
         self._fun, self._args = fun, args if isinstance(args, tuple) else (args,)
         self._vectorized, self._workers, self._skip = vectorized, workers, on_error == "skip"
         self._serial = not vectorized and workers is None
-        self._last_error: Exception | None = None
+        self._unproven = True  # no call has returned yet
         if batch_size is None:
             batch_size = 1 if self._serial else count or _DEFAULT_BATCH_SIZE
         super().__init__(batch_size=batch_size, cache=cache or workers is not None, **options)
@@ -64,61 +61,62 @@ class Run(Solver):
                     evaluate = self._evaluator(stack)
                     while not self.done:
                         self._evaluate_batch(evaluate)
+                    if self._checkpoint is not None and self.result.success:
+                        self._checkpoint.confirm_best(self._ledger)
         except BaseException as error:
             with suppress(AttributeError):  # a frozen exception takes no attributes
                 error.result = self.result  # type: ignore[attr-defined]
                 error.add_note("The best point so far is in this exception's `result` attribute.")
             raise
-        result = self.result
-        if result.status == Status.NO_FINITE_VALUE and self._last_error is not None:
-            result.message += f" The last error was {self._last_error!r}."
-        return result
+        return self.result
 
     def _run_vectorized(self) -> None:
         while not self.done:
             points = self.ask()
-            self.tell(split_rows(self._fun(points, *self._args), points.shape, paired=False))
+            self.tell(
+                split_rows(
+                    self._fun(points, *self._args), points.shape, paired=False, vectors=False
+                )
+            )
 
     def _evaluator(self, stack: ExitStack) -> Evaluate:
-        functions = Functions(self._fun, self._args, self._problem.constraints.nonlinear)
+        nonlinear = self._problem.constraints.nonlinear
+        functions = Functions(self._fun, self._args, nonlinear, bool(self._problem.reader.loss))
         return evaluator(functions, self._vectorized, self._workers, stack)
 
     def _evaluate_batch(self, evaluate: Evaluate) -> None:
         ledger, driver = self._ledger, self._driver
-        rows, errors = ledger.open, {}
-        for done, (index, outcome) in enumerate(evaluate(ledger.points()), start=1):
-            error = outcome if isinstance(outcome, Exception) else None
-            if error is None or self._skip:
-                outputs = self._outputs_of(outcome)
-                ledger.record(
-                    rows[index], outputs, outcome[0] if isinstance(outcome, tuple) else error
-                )
-                self._last_error = error or self._last_error
+        rows, points, errors = ledger.open, ledger.points(), {}
+        for done, (index, outcome) in enumerate(evaluate(points), start=1):
+            if isinstance(outcome[0], Exception) and not self._skip:
+                errors[index], reached = outcome[0], False
             else:
-                errors[index] = error
+                evaluation = self._read(points[index], outcome)
+                ledger.record(rows[index], evaluation)
+                reached = objective(evaluation.outputs) <= driver.machine.f_target
             # Workers have started on the rest of the batch, which is worth waiting for.
             in_time = driver.tick(done)
-            if self._serial and (errors or not in_time or outputs[0] <= driver.machine.f_target):
+            if self._serial and (errors or not in_time or reached):
                 break
         if errors:
             raise errors[min(errors)]
         ledger.settle()
 
-    def _outputs_of(self, outcome: Outcome) -> Vector:
-        if isinstance(outcome, Exception):
-            return np.array([np.nan])
-        return as_outputs(self._problem.constraints.nonlinear, *outcome)
+    def _read(self, x: Vector, outcome: Outcome) -> Evaluation:
+        replies, seconds = outcome
+        if not isinstance(replies, Exception):
+            self._unproven = False
+            return self._problem.reader.read(x, *replies, seconds)
+        if not self._skip:
+            raise replies
+        if self._unproven:
+            # It may be a typing error, which would otherwise use up the budget in silence.
+            self._unproven = False
+            message = f"The first evaluation failed, and the search goes on: {replies!r}"
+            warnings.warn(message, RuntimeWarning, stacklevel=5)
+        return failure(x, replies, seconds)
 
-    def _fingerprint(self) -> str:
-        others = [(one.function, one.args) for one in self._problem.constraints.nonlinear]
-        return fingerprint(self._problem.box.start, self._fun, self._args, *others)
-
-    def _check_log(self, log: Log) -> None:
-        check_functions(log, self._digest, self._evaluate_once)
-
-    def _evaluate_once(self, x: Vector) -> Vector:
+    def _evaluate_again(self, x: Vector) -> Evaluation:  # type: ignore[override]
         with ExitStack() as stack:
             ((_, outcome),) = self._evaluator(stack)(x[None])
-        if isinstance(outcome, Exception):
-            raise outcome
-        return self._outputs_of(outcome)
+        return self._read(x, outcome)

@@ -1,8 +1,7 @@
 """The ask/tell interface."""
 
 import os
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import partial
 from typing import Any, Self
 
@@ -14,13 +13,12 @@ from .compiled import Matrix, Vector
 from .engine.assembly import Settings
 from .engine.driver import Driver
 from .engine.monitor import Monitor
-from .evaluation import checkpoint as checkpoints
 from .evaluation.batches import constraint_values
-from .evaluation.fingerprint import fingerprint
+from .evaluation.checkpoint import Checkpoint
+from .evaluation.known import read_known
 from .evaluation.ledger import Ledger
-from .evaluation.log import Entry, Log
 from .methods import add_for_problem, compose
-from .problem.outputs import as_outputs, as_value
+from .problem.replies import Evaluation, as_value
 from .problem.statement import Problem
 from .status import Status
 
@@ -32,7 +30,7 @@ class Solver:
 
     Parameters
     ----------
-    x0, method, poll, step, search, bounds, constraints, integrality, grid, restarts
+    x0, method, loss, poll, step, search, bounds, constraints, integrality, grid, restarts
         See `minimize`.
     initial_step, step_tol, constraint_tol, max_evals, max_iter, max_time, f_target
         See `minimize`.
@@ -51,11 +49,15 @@ class Solver:
     True
     """
 
+    # How to evaluate a logged point again, which only a subclass with the objective can.
+    _evaluate_again: Callable[[Vector], Evaluation] | None = None
+
     def __init__(
         self,
         x0: ArrayLike | None = None,
         *,
         method: str = "adaptive",
+        loss: str | None = None,
         poll: Any = None,
         step: Any = None,
         search: Any = None,
@@ -66,7 +68,7 @@ class Solver:
         restarts: bool = False,
         initial_step: ArrayLike | None = None,
         step_tol: float | None = None,
-        constraint_tol: float = 1e-6,
+        constraint_tol: float | None = None,
         max_evals: float | None = None,
         max_iter: float | None = None,
         max_time: float | None = None,
@@ -91,19 +93,21 @@ class Solver:
             grid=grid,
             initial_step=initial_step,
             unit_steps=self._method.unit_steps,
+            loss=loss,
         )
         add_for_problem(self._method, problem, restarts)
         if not problem.keeps_feasible(problem.box.start):
             raise ValueError("`x0` violates a nonlinear constraint that has `keep_feasible=True`.")
-        self._known = [] if known is None else self._read_known(*known)
+        self._known = [] if known is None else read_known(problem, self._evaluation, *known)
         # Rounding to a grid brings the search back to the same points again and again.
-        self._cache = bool(cache or checkpoint or self._known or problem.box.grid.any())
-        self._plain = not (self._cache or problem.constraints.nonlinear)
+        self._settings.cache = bool(cache or checkpoint or self._known or problem.box.grid.any())
+        self._plain = not (self._settings.cache or problem.constraints.nonlinear or loss)
         seed = int(np.random.default_rng(rng).integers(2**63))
         if checkpoint is None:
-            self._ledger = self._start(seed, [], [])
+            self._checkpoint, self._ledger = None, self._start(seed, [], [])
         else:
-            self._ledger = self._resume(checkpoint, seed, seeded=rng is not None)
+            self._checkpoint = Checkpoint(checkpoint, problem, self._start, self._evaluate_again)
+            self._ledger = self._checkpoint.resume(seed, seeded=rng is not None)
         self._driver = driver = self._ledger.driver
         self._asked = False
         driver.watch(Monitor(callback, progress, max_time, driver.machine.max_evals))
@@ -144,15 +148,14 @@ class Solver:
         if not self._asked:
             raise RuntimeError("Call `ask` before each `tell`.")
         ledger = self._ledger
-        values = list(values) if np.iterable(values) else [values]
+        values = _as_list(values)
         if len(values) != len(ledger.open):
             raise ValueError(f"`tell` got {len(values)} values for {len(ledger.open)} points.")
         # All values are checked before any is kept, so that a refused `tell` can be repeated.
         if self._plain:
             commit = partial(ledger.pass_on, list(map(as_value, values)))
         else:
-            outputs = list(map(self._outputs, ledger.points(), values))
-            commit = partial(self._record, outputs, values)
+            commit = partial(self._record, list(map(self._evaluation, ledger.points(), values)))
         self._asked = False
         try:
             commit()
@@ -167,12 +170,9 @@ class Solver:
         self._ledger.salvage()
         self._driver.stop(Status.INTERRUPTED)
         self._driver.monitor.close(self._driver.machine.state)
-        log, self._ledger.log = self._ledger.log, None
-        if log is not None:
-            with closing(log):
-                # A function that counts or keeps its calls has changed, but is the same problem.
-                if log.written and (digest := self._fingerprint()) != self._digest:
-                    log.write({"fingerprint": digest})
+        if self._checkpoint is not None:
+            self._checkpoint.close()
+        self._checkpoint = self._ledger.log = None
 
     def __enter__(self) -> Self:
         return self
@@ -180,51 +180,28 @@ class Solver:
     def __exit__(self, *details: object) -> None:
         self.close()
 
-    def _record(self, outputs: list[Vector], replies: list[Any]) -> None:
-        for row, one, reply in zip(self._ledger.open, outputs, replies, strict=True):
-            self._ledger.record(row, one, reply)
+    def _record(self, evaluations: list[Evaluation]) -> None:
+        for row, evaluation in zip(self._ledger.open, evaluations, strict=True):
+            self._ledger.record(row, evaluation)
         self._ledger.settle()
 
-    def _outputs(self, x: Vector, returned: Any) -> Vector:
-        nonlinear = self._problem.constraints.nonlinear
-        return as_outputs(nonlinear, returned, constraint_values(nonlinear, x))
+    def _evaluation(self, x: Vector, returned: Any) -> Evaluation:
+        others = constraint_values(self._problem.constraints.nonlinear, x)
+        return self._problem.reader.read(x, returned, others)
 
-    def _read_known(self, points: ArrayLike, values: Any, outputs: Any = ()) -> list[Entry]:
-        points = np.array(points, dtype=float, ndmin=2)
-        shared = any(one.function is None for one in self._problem.constraints.nonlinear)
-        values = list(zip(values, outputs, strict=True) if shared and len(outputs) else values)
-        if len(self._problem.box.start) == 1:
-            points = points.reshape(-1, 1)
-        if values and points.shape != (len(values), len(self._problem.box.start)):
-            raise ValueError(
-                f"`known` has points of shape {points.shape} for {len(values)} values and "
-                f"{len(self._problem.box.start)} variables."
-            )
-        return [(x, self._outputs(x, value)) for x, value in zip(points, values, strict=False)]
-
-    def _start(self, seed: int, logged: list[Entry], expected: list[Entry]) -> Ledger:
-        driver = Driver(self._problem, self._method, self._settings, seed)
-        driver.machine.state.evaluations = len(logged)
-        ledger = Ledger(driver, self._cache)
-        ledger.know(self._known + logged)
+    def _start(self, seed: int, logged: list[Evaluation], expected: list[Evaluation]) -> Ledger:
+        ledger = Ledger(Driver(self._problem, self._method, self._settings, seed))
+        ledger.know(self._known, logged)
         ledger.expect(expected)
         ledger.settle()
         return ledger
 
-    def _resume(self, path: str | os.PathLike[str], seed: int, seeded: bool) -> Ledger:
-        log = Log(path, checkpoints.describe(self._problem))
-        try:
-            self._digest = digest = self._fingerprint()
-            self._check_log(log)
-            ledger = checkpoints.resume(log, self._start, seed, seeded, digest)
-        except BaseException:
-            log.close()
-            raise
-        ledger.log = log
-        return ledger
 
-    def _fingerprint(self) -> str:
-        return fingerprint(self._problem.box.start)
-
-    def _check_log(self, log: Log) -> None:
-        checkpoints.check_functions(log, self._digest, None)
+def _as_list(values: Any) -> list[Any]:
+    if isinstance(values, Mapping | Set):
+        raise TypeError(
+            f"`tell` takes the values in the order of the points, not a {type(values).__name__}."
+        )
+    if hasattr(values, "columns"):  # a data frame iterates over the names of its columns
+        values = np.asarray(values)
+    return list(values) if np.iterable(values) else [values]

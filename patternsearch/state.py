@@ -4,40 +4,26 @@ import math
 
 import numpy as np
 
+from .archive import Archive
 from .compiled import Matrix, Struct, Vector, helper, inlined
+from .last_poll import Poll
+from .outputs import Layout
 
 
-class Poll(Struct):
-    """The latest poll, which tried ``center + step * scale * directions[i]`` for ``i < size``.
+class Epoch(Struct):
+    """Why the search last started afresh. It is private to `patternsearch.epochs`."""
 
-    Attributes
-    ----------
-    number, epoch : int
-        How many polls have been made, and the epoch of this one.
-    values : ndarray
-        Infinite where a point failed, was not tried, or equals the center.
-    center_value : float
-        The value at `center`.
-    failed : int
-        How many of the points were evaluated and gave no value.
-    """
-
-    number: int
-    epoch: int
-    size: int
-    step: float
-    center: Vector
-    center_value: float
-    failed: int
-    directions: Matrix
-    values: Vector
+    purpose: int
+    first_step: float
+    value_to_beat: float
+    infeasibility_to_beat: float
 
 
 class State(Struct):
     """The state of a search, the same object in Python and in ``@njit`` code.
 
     Vectors hold the free variables in the user's units. Variables that are fixed, or that follow
-    from linear equalities, are left out.
+    from linear equalities, are left out. The engine writes all fields that name no other writer.
 
     Attributes
     ----------
@@ -51,17 +37,18 @@ class State(Struct):
     last_move : ndarray
         The displacement of the latest successful iteration.
     step, initial_step, step_tol : float
-        The step size, its first value, and the size below which the search ends.
+        The step size, its first value, and the size below which the search now ends.
     scale : ndarray
-        A step moves variable ``i`` by about ``step * scale[i]``.
+        A step moves variable ``i`` by about ``step * scale[i]``. `Rescale` writes it.
     lower, upper : ndarray
-        The bounds. Trial points are moved into them.
+        The bounds. Trial points are moved into them. `Branching` narrows them for a while.
     grid : ndarray
         The spacing of each variable's values, or 0 where it is continuous.
     mesh : float
-        If positive, search points are rounded to multiples of ``mesh * scale`` from `x`.
+        If positive, search points are rounded to multiples of ``mesh * scale`` from `x`. The step
+        rule writes it.
     required_decrease : float
-        An iteration succeeds when it lowers `value` by more than this.
+        An iteration succeeds when it lowers `value` by more than this. The step rule writes it.
     success, polled : bool
         Whether this iteration has succeeded, and whether it has polled.
     failures : int
@@ -72,25 +59,27 @@ class State(Struct):
         Goes up when the search starts afresh; parts should then forget what they have learned.
     converged : bool
         The step has fallen below its tolerance, and a search step may now restart elsewhere.
-    best_x, best_value : ndarray, float
-        The best point of all epochs and its objective value.
-    exploring : bool
-        This epoch is a restart that has not beaten the best point, so it may end early.
-    shake : float
-        How far from `x`, in the units of `step`, a descent should start in this epoch.
+    best_x, best_value, best_violation, best_outputs : ndarray, float, float, ndarray
+        The best point of all epochs, its objective, its largest violation and its outputs.
     noise, relative_noise : float
-        The noise in a value `f` is estimated as ``noise + relative_noise * abs(f)``.
+        The noise in a value `f` is estimated as ``noise + relative_noise * abs(f)``. `NoiseProbe`
+        writes them.
     batch_size : int
         How many points can be evaluated at once.
     poll : Poll
         The latest poll.
+    archive : Archive
+        The evaluations so far.
     normals, offsets : ndarray
         The linear constraints ``normals @ x <= offsets``.
     outputs, trial_outputs : ndarray
         The objective and then the nonlinear constraints ``c <= 0``, at `x` and at each of the
         points just evaluated.
+    layout : Layout
+        The loss, and the size and the tolerance of each of those constraints.
     penalty : ndarray
         The weight in `value` of each constraint's violation, indexed like `outputs`.
+        `patternsearch.merit` writes it.
     """
 
     x: Vector
@@ -119,47 +108,20 @@ class State(Struct):
     best_x: Vector
     best_value: float
     best_violation: float
-    exploring: bool
-    shake: float
+    best_outputs: Vector
     noise: float
     relative_noise: float
     batch_size: int
     poll: Poll
+    archive: Archive
     normals: Matrix
     offsets: Vector
     outputs: Vector
     trial_outputs: Matrix
+    layout: Layout
     penalty: Vector
-    constraint_tol: float
     seed: int
-
-
-@inlined
-def merit(state: State, outputs: Vector) -> float:
-    """Return the objective plus the penalties. This is the one place where NaN becomes inf."""
-    value = outputs[0]
-    for i in range(1, len(outputs)):
-        if not outputs[i] <= 0.0:
-            value += state.penalty[i] * outputs[i]
-    return math.inf if math.isnan(value) else value
-
-
-@inlined
-def violation(outputs: Vector) -> float:
-    """Return the largest violation of a nonlinear constraint."""
-    largest = 0.0
-    for i in range(1, len(outputs)):
-        largest = max(largest, outputs[i])
-    return largest
-
-
-@inlined
-def reprice(state: State) -> None:
-    """Bring the values up to date after a change of `penalty`, keeping the decrease so far."""
-    value = merit(state, state.outputs)
-    if math.isfinite(state.value):
-        state.previous_value += value - state.value
-        state.value = value
+    _epoch: Epoch
 
 
 @inlined
@@ -210,19 +172,3 @@ def normal(state: State) -> float:
 def below(state: State, count: int) -> int:
     """Draw an integer from 0 to ``count - 1`` with the run's seed."""
     return int(uniform(state) * count)
-
-
-@inlined
-def bend(poll: Poll, i: int) -> float:
-    """Return the second difference along direction `i`, if the second half mirrors the first."""
-    return poll.values[i] + poll.values[poll.size // 2 + i] - 2.0 * poll.center_value
-
-
-@helper
-def largest_bend(poll: Poll) -> float:
-    """Return the largest finite second difference, or 0."""
-    largest = 0.0
-    for i in range(poll.size // 2):
-        if math.isfinite(bend(poll, i)):
-            largest = max(largest, bend(poll, i))
-    return largest

@@ -17,7 +17,13 @@ class Status(IntEnum):
     INFEASIBLE = 7
     INTERRUPTED = 8
     RESTARTS_DONE = 9
+    OUTAGE = 10
+    FLAT = 11
+    UNRESOLVED = 12
     CALLBACK = 99  # as in SciPy
+
+    def __str__(self) -> str:
+        return self.name
 
     @property
     def success(self) -> bool:
@@ -47,5 +53,18 @@ _MESSAGES = {
     ),
     Status.INTERRUPTED: "The search was interrupted by an exception.",
     Status.RESTARTS_DONE: "The restarts are done, and the search converged at the best point.",
-    Status.CALLBACK: "`callback` raised `StopIteration`.",
+    Status.OUTAGE: (
+        "A point that worked before now fails, again and again, so the objective seems to be "
+        "down. Mend it, and resume from the `checkpoint` or start from `x`."
+    ),
+    Status.FLAT: (
+        "The objective had the same value wherever it had one, so nothing shows a minimum. Check "
+        "that it depends on `x`, and give a start or `bounds` where it varies."
+    ),
+    Status.UNRESOLVED: (
+        "The search stalled, but could not confirm a minimum. Return the objective with more "
+        "digits, or shift and combine the variables so that they are less correlated and nearer "
+        "to 0; then start again from `x`."
+    ),
+    Status.CALLBACK: "`callback` asked to stop.",
 }

@@ -21,7 +21,8 @@ LAYERS = {
         "methods",
         "poll step search",
         "problem",
-        "part state status history least_distance vectors",
+        "part merit epochs state",
+        "archive outputs losses last_poll status history evaluations least_distance vectors",
         "compiled",
     ],
     "conicsep": [

@@ -75,6 +75,14 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
+def view(function: Function) -> Function:
+    """Like `inlined`, for a function that returns part of an array.
+
+    Numba refuses that without reference counts. Give it only a `Struct`'s arrays, which have none.
+    """
+    return cast(Function, register_jitable(_nrt=True, forceinline=True, **_OPTIONS)(function))
+
+
 def compile_for_size(builder: Any) -> None:
     """Keep LLVM from unrolling the loops of the function being built."""
     builder.function.attributes.add("optsize")

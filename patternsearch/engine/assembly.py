@@ -6,28 +6,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..archive import Archive
+from ..last_poll import Poll
+from ..outputs import Layout
 from ..problem.projection import Projection
 from ..problem.statement import Problem
-from ..state import Poll, State
+from ..state import Epoch, State
 from ..status import Status
 from .machine import HISTORY_COLUMNS, Machine
+from .tolerances import FULL_RESOLUTION, STEP_TOLERANCE, VARIABLE_RESOLUTION
 
 _UNLIMITED = 2**62
 _HISTORY_ROWS = 2048
+_FIRST_ARCHIVE_ROWS = 512
 
 
 @dataclass
 class Settings:
-    """When to stop, and how many points to hand over at once."""
+    """When to stop, how many points to hand over at once, and whether to repeat none."""
 
     step_tol: float | None
-    constraint_tol: float
+    constraint_tol: float | None
     max_evals: float | None
     max_iter: float | None
     max_time: float | None
     f_target: float | None
     batch_size: int
     restarts: bool
+    cache: bool = False
 
     def __post_init__(self) -> None:
         for name, least in (
@@ -71,24 +77,29 @@ def new_machine(problem: Problem, settings: Settings, seed: int) -> Machine:
     # A variable that moves this many first steps away has run off to infinity.
     machine.horizon = np.abs(state.x) + 1e30 * state.step * state.scale
     machine.history = np.empty((_HISTORY_ROWS, len(HISTORY_COLUMNS) + len(state.x)))
-    machine.history_stride = 1
+    machine.history_stride, machine.best_index = 1, -1
+    machine.step_tol = math.nan if settings.step_tol is None else settings.step_tol
+    machine.variable_resolution = VARIABLE_RESOLUTION if problem.has_start else FULL_RESOLUTION
+    tolerance = settings.constraint_tol
+    machine.constraint_tol = math.nan if tolerance is None else tolerance
     return machine
 
 
 def _new_state(problem: Problem, settings: Settings, seed: int) -> State:
     box, free = problem.box, problem.embedding.free
     state = State()
-    state.poll = Poll()
+    state.poll, state.layout, state._epoch = Poll(), Layout(), Epoch()
+    state.archive = Archive(_FIRST_ARCHIVE_ROWS, len(free))
+    state.layout.loss = problem.reader.loss
     state.x, state.previous_x, state.best_x, state.poll.center = box.start[[free] * 4,]
     state.lower, state.upper, state.grid = box.lower[free], box.upper[free], box.grid[free]
     state.scale, state.last_move = problem.scale[free], np.zeros(len(free))
     state.normals, state.offsets = problem.normals, problem.offsets
     state.value = state.previous_value = state.best_value = state.best_violation = math.inf
     state.initial_x, state.initial_value = box.start[free], math.inf
-    state.outputs, state.penalty = np.full(1, np.inf), np.ones(1)
+    state.outputs, state.best_outputs, state.penalty = np.array([[np.inf], [np.inf], [1.0]])
     state.step = state.initial_step = problem.step
-    default_tol = 1e-8 * min(problem.step, 1.0)
+    default_tol = STEP_TOLERANCE * min(problem.step, 1.0)
     state.step_tol = default_tol if settings.step_tol is None else settings.step_tol
-    state.constraint_tol = settings.constraint_tol
     state.batch_size, state.seed = settings.batch_size, seed
     return state

@@ -1,14 +1,14 @@
-"""From a part's proposals to a batch of admissible points, and from its results back."""
+"""From a part's proposals to a batch of admissible points."""
 
 import math
 
 from numba import types
 
-from ..compiled import Vector, helper, inlined, jit
+from ..compiled import Vector, helper, inlined
 from ..compiled.pointers import call
+from ..last_poll import count_pairs
 from ..problem.embedding import embed, snap
-from ..state import State, merit, violation
-from ..status import Status
+from ..state import State
 from ..vectors import assign, dot, norm
 from .machine import CYCLE_ORDER, SUCCESS_ORDER, Machine
 
@@ -28,6 +28,14 @@ def open_poll(machine: Machine) -> None:
         for i in range(poll.size):
             alignment = dot(move, poll.directions[i]) / norm(poll.directions[i])
             machine.priority[i] = alignment if math.isfinite(alignment) else 0.0
+
+
+@helper
+def close_poll(machine: Machine) -> None:
+    """Record the values of the poll."""
+    poll = machine.state.poll
+    assign(poll.values[: poll.size], machine.values)
+    poll.pairs = count_pairs(poll) if machine.dispatched == poll.size else 0
 
 
 @inlined
@@ -117,56 +125,3 @@ def fill_batch(machine: Machine) -> None:
     machine.vacancies = (
         machine.vacancies - machine.pending if machine.dispatched < machine.size else 0
     )
-
-
-@inlined
-def accept(machine: Machine, point: Vector, outputs: Vector) -> float:
-    """Move the incumbent and the best point to `point` if it is better, and return its value."""
-    state = machine.state
-    value = merit(state, outputs)
-    if value < state.value:
-        assign(state.x, point)
-        assign(state.outputs, outputs)
-        state.value = value
-        state.success = value < state.previous_value - state.required_decrease
-    if value < math.inf:
-        _keep_if_best(machine, point, outputs)
-    return value
-
-
-@inlined
-def _keep_if_best(machine: Machine, point: Vector, outputs: Vector) -> None:
-    """Rank points by their violation beyond the tolerance, and then by their objective."""
-    state = machine.state
-    violated = violation(outputs)
-    excess = max(violated, state.constraint_tol)
-    best_excess = max(state.best_violation, state.constraint_tol)
-    if excess < best_excess or (excess == best_excess and outputs[0] < state.best_value):
-        assign(state.best_x, point)
-        state.best_value, state.best_violation = outputs[0], violated
-        machine.best_converged = False
-        if violated <= state.constraint_tol and outputs[0] <= machine.f_target:
-            machine.status = Status.TARGET_REACHED if outputs[0] > -math.inf else Status.UNBOUNDED
-
-
-@inlined
-def collect(machine: Machine) -> None:
-    """Take in the first `told` results. The rest of the batch stays pending."""
-    state, told = machine.state, machine.told
-    for i in range(told):
-        row = machine.rows[i]
-        state.evaluations += not machine.repeated[i]
-        assign(state.trial_outputs[row], machine.results[i])
-        machine.values[row] = accept(machine, machine.points[row], machine.results[i])
-        state.poll.failed += machine.part == machine.poll_part and machine.values[row] == math.inf
-    machine.pending -= told
-    machine.told = 0
-    for i in range(machine.pending):
-        machine.rows[i] = machine.rows[told + i]
-        assign(machine.trials[i], machine.trials[told + i])
-
-
-@jit
-def offer(machine: Machine, point: Vector, outputs: Vector) -> None:
-    """Apply `accept` to a point that was evaluated elsewhere."""
-    accept(machine, point, outputs)

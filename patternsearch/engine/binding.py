@@ -11,10 +11,9 @@ from ..compiled.pointers import address_of, specialize
 from ..methods import Method
 from ..part import Part
 from ..poll.base import ORDERS, PollSet
-from ..search.base import SearchStep
-from ..search.restarts import Reviving
+from ..search.base import Reviving, SearchStep
 from ..state import State
-from .machine import ABSENT, ANSWERED, IN_PYTHON, OBSERVE, PROPOSE, Machine
+from .machine import ABSENT, IN_PYTHON, OBSERVE, PROPOSE, Machine, answered
 
 _ROWS, _VALUES = types.float64[:, ::1], types.float64[::1]
 _INHERITED = (PollSet.observe, SearchStep.observe)
@@ -41,10 +40,13 @@ class Parts:
         machine.order = ORDERS.index(poll.order)
         state.poll.directions = np.zeros((directions, size))
         state.poll.values, machine.priority = np.zeros((2, directions))
+        # One more row, for the point with which the loop itself checks for an outage.
+        rows += 1
         machine.points, machine.values = np.zeros((rows, size)), np.zeros(rows)
         machine.trials = np.zeros((rows, len(machine.embedding.template)))
         machine.rows, machine.repeated = np.zeros(rows, np.int64), np.zeros(rows, bool)
         state.trial_outputs, machine.results = np.zeros((2, rows, len(state.outputs)))
+        machine.responses, machine.seconds = np.zeros((rows, 0)), np.full(rows, np.nan)
 
     def link(self, machine: Machine) -> None:
         """Give the loop the addresses, which hold only within one process."""
@@ -61,7 +63,7 @@ class Parts:
         """Call the plain Python method whose turn it is."""
         state, part, size = machine.state, self.all[machine.part], machine.size
         polling = machine.part == machine.poll_part
-        rows = state.poll.directions if polling else machine.points
+        rows = state.poll.directions if polling else machine.points[:-1]
         if machine.phase == OBSERVE:
             # Copies, because a part that keeps them would otherwise see them overwritten.
             reply = bool(part.observe(state, rows[:size].copy(), machine.values[:size].copy()))
@@ -75,7 +77,7 @@ class Parts:
                 part.update(state), int | float | np.number, "The step rule", "the next step"
             )
         machine.reply = reply
-        machine.phase += ANSWERED
+        machine.phase = answered(machine.phase)
 
 
 def _checked(reply: Any, kind: Any, source: str, expected: str) -> Any:

@@ -1,25 +1,24 @@
 """The one Python driver of the loop."""
 
-import math
 from typing import Any
 
-import numpy as np
 from numba import types
 from scipy.optimize import OptimizeResult
 
-from ..compiled import Vector
 from ..compiled.pointers import address_of, specialize, specialize_for
 from ..methods import Method
 from ..problem.projection import project
+from ..problem.replies import Evaluation
 from ..problem.statement import Problem
 from ..status import Status
 from .assembly import Settings, new_machine
-from .batches import offer
 from .binding import Parts
 from .loop import advance
-from .machine import CALL_PART, REPORT, Machine
+from .machine import CALL_PART, GROW, REPORT, Machine
 from .monitor import Monitor
-from .result import summarize
+from .results import offer
+from .storage import Storage
+from .summary import summarize
 
 
 class Driver:
@@ -33,6 +32,7 @@ class Driver:
         self.machine = machine = new_machine(problem, settings, seed)
         self.parts = Parts(method)
         self.parts.start(machine)
+        self.storage = Storage(machine, problem.constraints.nonlinear, settings.cache)
         machine.points[0] = machine.state.x
         self.monitor = Monitor(None, False, None, machine.max_evals)
         self.pending = 0
@@ -73,7 +73,9 @@ class Driver:
         while request < 0:
             if request == CALL_PART:
                 self.parts.serve(machine)
-            elif request == REPORT and not self.monitor.report(self.result(history=False)):
+            elif request == GROW:
+                self.storage.make_room(machine.pending)
+            elif request == REPORT and not self.monitor.report(self.result(tables=False)):
                 self.stop(Status.CALLBACK)
             self.tick()
             request = self.advance(machine, 0)
@@ -94,32 +96,21 @@ class Driver:
             self.machine.status = status
         self.pending = 0
 
-    def write(self, index: int, outputs: Vector) -> None:
-        """Store the outputs of a pending point."""
-        self._fit_width(outputs)
-        self.machine.results[index] = outputs
+    def fit(self, evaluation: Evaluation) -> None:
+        """Size the arrays and the parts for the first evaluation, and check the others' sizes."""
+        state = self.machine.state
+        if self.storage.fit(evaluation):
+            for part in self.parts.all if len(state.x) else ():
+                part.widen(state)
 
-    def offer(self, x: Vector, outputs: Vector) -> None:
-        """Let the search move to a point whose outputs are known."""
-        self._fit_width(outputs)
-        if outputs[0] < math.inf and self.problem.contains(x) and self.problem.keeps_feasible(x):
-            arguments = self.machine, x[self.problem.embedding.free], np.array(outputs)
-            specialize_for(offer, *arguments).entry_point(*arguments)
+    def offer(self, evaluation: Evaluation) -> None:
+        """Take in an evaluation in the domain that the loop has not asked for."""
+        self.storage.make_room(1)
+        self.fit(evaluation)
+        self.storage.write(0, evaluation, self.machine.state.archive.count)
+        arguments = self.machine, evaluation.x[self.problem.embedding.free], 0
+        specialize_for(offer, *arguments).entry_point(*arguments)
 
-    def _fit_width(self, outputs: Vector) -> None:
-        """Make room for the nonlinear constraints, whose number the first good point reveals."""
-        machine, state, width = self.machine, self.machine.state, len(outputs)
-        if width == len(state.outputs) or (width == 1 and not outputs[0] < math.inf):
-            return
-        if len(state.outputs) > 1:
-            raise ValueError("The constraints gave different numbers of values at two points.")
-        state._sealed = False
-        state.outputs, state.penalty = np.full(width, np.inf), np.ones(width)
-        state.trial_outputs, machine.results = np.full((2, len(machine.points), width), np.nan)
-        state._sealed = True
-        for part in self.parts.all if len(state.x) else ():
-            part.widen(state)
-
-    def result(self, history: bool = True) -> OptimizeResult:
+    def result(self, tables: bool = True) -> OptimizeResult:
         """Return the result so far."""
-        return summarize(self.machine, self.problem, history)
+        return summarize(self.storage, self.problem, tables)

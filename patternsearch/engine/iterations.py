@@ -3,7 +3,10 @@
 import math
 
 from ..compiled import helper, inlined
-from ..state import State, reprice, step_vanishes, violation
+from ..epochs import best_infeasibility
+from ..merit import raise_penalties
+from ..outputs import infeasibility
+from ..state import State, step_vanishes
 from ..status import Status
 from ..vectors import assign, combine
 from .machine import HISTORY_COLUMNS, Machine
@@ -11,7 +14,6 @@ from .machine import HISTORY_COLUMNS, Machine
 _COLUMN_COUNT = len(HISTORY_COLUMNS)
 # With a cache, restarts in a small discrete domain soon find nothing left to evaluate.
 _MAX_IDLE_RESTARTS = 100
-_MAX_PENALTY = 1e30
 
 
 @inlined
@@ -24,7 +26,7 @@ def open_iteration(machine: Machine) -> None:
         state.initial_value = state.value
         assign(state.initial_x, state.x)
     state.success = state.polled = False
-    machine.previous_violation = violation(state.outputs)
+    machine.previous_infeasibility = infeasibility(state.layout, state.outputs)
     if machine.history_size == 0:
         _record(machine)
 
@@ -40,20 +42,14 @@ def close_iteration(machine: Machine, step: float) -> None:
     state.failures = 0 if state.success else state.failures + 1
     if state.success:
         combine(state.last_move, state.x, -1.0, state.previous_x)
-    if state.polled and violation(state.outputs) >= machine.previous_violation:
-        _raise_penalties(state)
+    if (
+        state.polled
+        and infeasibility(state.layout, state.outputs) >= machine.previous_infeasibility
+    ):
+        raise_penalties(state)
     if state.iteration % machine.history_stride == 0:
         _record(machine)
     machine.status = _status(machine)
-
-
-@inlined
-def _raise_penalties(state: State) -> None:
-    """Weigh violated constraints more, since a poll has not reduced the violation."""
-    for i in range(1, len(state.outputs)):
-        if state.outputs[i] > state.constraint_tol:
-            state.penalty[i] = min(2.0 * state.penalty[i], _MAX_PENALTY)
-    reprice(state)
 
 
 @helper
@@ -94,13 +90,15 @@ def _status(machine: Machine) -> Status:
 def _ends_feasible(state: State) -> bool:
     """Return whether the incumbent is feasible, or else the best point is and is as good."""
     as_good = state.best_value <= state.value + 1e-8 * abs(state.value)
-    return (state.best_violation if as_good else violation(state.outputs)) <= state.constraint_tol
+    return infeasibility(state.layout, state.best_outputs if as_good else state.outputs) == 0.0
 
 
 @inlined
 def converged_status(machine: Machine) -> Status:
     """Return the status of a search that has converged for good."""
-    return Status.CONVERGED if machine.best_converged else Status.INFEASIBLE
+    if best_infeasibility(machine.state) > 0.0:
+        return Status.INFEASIBLE
+    return Status.CONVERGED if machine.best_converged else Status.UNRESOLVED
 
 
 @inlined

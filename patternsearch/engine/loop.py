@@ -7,16 +7,17 @@ from numba import types
 from ..compiled import inlined, jit
 from ..compiled.pointers import call
 from ..status import Status
-from ..vectors import assign, fill
-from .batches import collect, fill_batch, open_poll
+from ..vectors import fill
+from . import outages, tolerances
+from .batches import close_poll, fill_batch, open_poll
 from .iterations import close_iteration, converged_status, open_iteration
 from .machine import (
     ABSENT,
-    ANSWERED,
     BEGIN,
     CALL_PART,
     DISPATCH,
     FINISHED,
+    GROW,
     IN_PYTHON,
     OBSERVE,
     OBSERVED,
@@ -27,7 +28,9 @@ from .machine import (
     STEPPED,
     UPDATE,
     Machine,
+    answered,
 )
+from .results import collect
 
 
 # Giving up the GIL would cost more than a step of the loop.
@@ -35,7 +38,7 @@ from .machine import (
 def advance(machine: Machine, told: int) -> int:
     """Take in `told` results, and run until something is needed from the caller.
 
-    Returns the number of points to evaluate, or `CALL_PART`, `REPORT`, `PAUSE` or `FINISHED`.
+    Returns the number of points to evaluate, or one of the other requests in `machine`.
     """
     machine.told = told
     if told:
@@ -46,7 +49,7 @@ def advance(machine: Machine, told: int) -> int:
         if machine.status != Status.RUNNING:
             return FINISHED
         if machine.pending:
-            return machine.pending
+            return GROW if _is_short_of_room(machine) else machine.pending
         if phase == DISPATCH:
             _dispatch(machine)
         elif phase >= PROPOSE:
@@ -63,19 +66,38 @@ def advance(machine: Machine, told: int) -> int:
 
 
 @inlined
+def _is_short_of_room(machine: Machine) -> bool:
+    archive = machine.state.archive
+    return len(archive.points) < min(archive.count + machine.pending, machine.archive_limit)
+
+
+@inlined
 def _dispatch(machine: Machine) -> None:
     state = machine.state
+    if machine.repeat_group:
+        _open_group(machine, machine.part == machine.poll_part)
     opportunistic = machine.part == machine.poll_part and not machine.complete
     # A batch is filled up first, so that the points do not depend on the budget.
     cut_short = opportunistic and state.success and machine.vacancies == 0
-    if cut_short:
-        machine.cycle_start += machine.dispatched
-    if cut_short or machine.dispatched == machine.size:
-        machine.phase = OBSERVE if machine.part >= 0 else BEGIN
+    ended = cut_short or machine.dispatched == machine.size
+    if ended and not outages.is_suspected(machine):
+        machine.cycle_start += machine.dispatched if cut_short else 0
+        _close_group(machine)
     elif state.evaluations >= machine.max_evals:
         machine.status = Status.MAX_EVALS
+    elif ended:
+        outages.recheck(machine)
     else:
         fill_batch(machine)
+
+
+@inlined
+def _close_group(machine: Machine) -> None:
+    if machine.part == machine.poll_part:
+        close_poll(machine)
+    if len(machine.limits):
+        tolerances.survey_constraints(machine)
+    machine.phase = OBSERVE if machine.part >= 0 else BEGIN
 
 
 @inlined
@@ -96,6 +118,7 @@ def _move_on(machine: Machine) -> None:
     elif state.converged and machine.part + 1 == machine.revivers:
         machine.status = converged_status(machine)
     elif polling or (state.success and not state.converged):
+        tolerances.update_step_tolerance(machine)
         machine.part, machine.phase = machine.poll_part + 1, UPDATE
     else:
         machine.part, machine.phase = machine.part + 1, PROPOSE
@@ -103,13 +126,13 @@ def _move_on(machine: Machine) -> None:
 
 @inlined
 def _open_group(machine: Machine, polling: bool) -> None:
-    capacity = len(machine.state.poll.directions) if polling else len(machine.points)
+    capacity = len(machine.state.poll.directions) if polling else len(machine.points) - 1
     if not 1 <= machine.reply <= capacity:
         raise ValueError(
             "A poll set or search step must return how many rows it wrote: no more than its "
             "capacity, and for a poll set at least one."
         )
-    machine.size, machine.dispatched = int(machine.reply), 0
+    machine.size, machine.dispatched, machine.repeat_group = int(machine.reply), 0, False
     fill(machine.values[: machine.size], math.inf)
     if polling:
         open_poll(machine)
@@ -119,11 +142,9 @@ def _open_group(machine: Machine, polling: bool) -> None:
 def _call_part(machine: Machine) -> bool:
     """Call the method whose turn it is, unless it is plain Python."""
     state, part, size = machine.state, machine.part, machine.size
-    rows = state.poll.directions if part == machine.poll_part else machine.points
+    rows = state.poll.directions if part == machine.poll_part else machine.points[:-1]
     address = machine.observers[part] if machine.phase == OBSERVE else machine.proposers[part]
     instance = machine.instances[part]
-    if machine.phase == OBSERVE and part == machine.poll_part:
-        assign(state.poll.values[:size], machine.values)
     if address == IN_PYTHON:
         return False
     if address == ABSENT:
@@ -137,5 +158,5 @@ def _call_part(machine: Machine) -> bool:
     else:
         arguments = (instance, state, rows[:size], machine.values[:size])
         machine.reply = call(types.boolean, address, arguments)
-    machine.phase += ANSWERED
+    machine.phase = answered(machine.phase)
     return True

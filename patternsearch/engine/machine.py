@@ -1,17 +1,15 @@
 """The data of the resumable loop."""
 
-from ..compiled import Flags, Indices, Matrix, Struct, Vector
+from ..compiled import Flags, Indices, Matrix, Struct, Vector, inlined
 from ..problem.embedding import Embedding
 from ..problem.projection import Projection
 from ..state import State
 
 # What `advance` asks of its caller. A positive number asks for that many evaluations.
-FINISHED, REPORT, CALL_PART, PAUSE = 0, -1, -2, -3
+FINISHED, REPORT, CALL_PART, PAUSE, GROW = 0, -1, -2, -3, -4
 
-# Where the loop resumes. In the last three it waits for a method of a part, and the reply moves
-# it on by `ANSWERED`.
+# Where the loop resumes. In the last three it waits for a method of a part.
 DISPATCH, BEGIN, PROPOSED, OBSERVED, STEPPED, PROPOSE, OBSERVE, UPDATE = range(8)
-ANSWERED = PROPOSED - PROPOSE
 
 FIXED_ORDER, CYCLE_ORDER, SUCCESS_ORDER = range(3)
 
@@ -56,10 +54,29 @@ class Machine(Struct):
     # The batch: the points of the group that await evaluation, over all variables.
     trials: Matrix
     results: Matrix
+    responses: Matrix
+    seconds: Vector
     rows: Indices
-    repeated: Flags
+    repeated: Flags  # the result comes from the archive, and costs nothing
     pending: int
     told: int
+
+    archive_limit: int  # the rows up to which the archive grows before it drops the oldest
+    best_index: int  # of the best point's evaluation
+    best_responses: Vector
+    failed: int
+    varied: bool  # whether two values of the objective have differed
+
+    failure_streak: int
+    rechecking: bool  # the pending point is the best one, to see whether it still works
+    failed_rechecks: int
+    repeat_group: bool  # the objective is back, and the part has not yet seen the failures
+
+    step_tol: float  # NaN for the default, as below
+    constraint_tol: float
+    variable_resolution: float
+    limits: Vector  # the limit behind each excess
+    changes: Vector
 
     max_evals: int
     max_iter: int
@@ -69,9 +86,15 @@ class Machine(Struct):
     idle_restarts: int
     evaluations_at_restart: int
     best_converged: bool
-    previous_violation: float
+    previous_infeasibility: float
     report: bool
 
     history: Matrix
     history_size: int
     history_stride: int
+
+
+@inlined
+def answered(phase: int) -> int:
+    """Return the phase that follows the reply of a part's method."""
+    return PROPOSED if phase == PROPOSE else OBSERVED if phase == OBSERVE else STEPPED

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from scipy.optimize import OptimizeResult
 
 from ..state import State
@@ -24,7 +25,7 @@ class Monitor:
         if callback is not None and not callable(callback):
             raise TypeError(f"`callback` must be callable, not {callback!r}.")
         self.callback = callback
-        self.wants_result = callback is not None and _takes_result(callback)
+        self.parameters = [] if callback is None else _parameters(callback)
         self.deadline = math.inf if max_time is None else time.monotonic() + max_time
         self.bar = _progress_bar(max_evals) if progress else None
         self.active = progress or max_time is not None
@@ -33,13 +34,13 @@ class Monitor:
         """Call the callback as SciPy does, and return whether to go on."""
         assert self.callback is not None
         try:
-            if self.wants_result:
-                self.callback(intermediate_result=result)
+            if self.parameters == ["intermediate_result"]:
+                reply = self.callback(intermediate_result=result)
             else:
-                self.callback(result.x)
+                reply = self.callback(*(result.x, result)[: 2 if len(self.parameters) == 2 else 1])
         except StopIteration:
             return False
-        return True
+        return not (isinstance(reply, bool | np.bool_) and reply)
 
     def tick(self, state: State, uncounted: int = 0) -> bool:
         """Update the progress bar, and return whether there is time left."""
@@ -55,11 +56,17 @@ class Monitor:
             self.bar.close()
 
 
-def _takes_result(callback: Callable[..., Any]) -> bool:
+def _parameters(callback: Callable[..., Any]) -> list[str]:
+    """Return the names of the parameters that a call must give."""
     try:
-        return set(inspect.signature(callback).parameters) == {"intermediate_result"}
+        parameters = inspect.signature(callback).parameters
     except ValueError:  # some built-ins have no signature
-        return False
+        return []
+    return [
+        name
+        for name, one in parameters.items()
+        if len(parameters) == 1 or (one.default is one.empty and one.kind < one.VAR_POSITIONAL)
+    ]
 
 
 def _progress_bar(max_evals: int) -> Any:

@@ -1,6 +1,7 @@
 """Ways to evaluate a batch of points: in turn, vectorized, or on workers."""
 
 import operator
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from contextlib import ExitStack
@@ -11,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from ..compiled import Matrix, Vector
-from ..problem.constraints import Nonlinear
+from ..problem.constraints import Nonlinear, as_floats
 
-# What the objective and the constraint functions returned, or the exception that one raised.
-Outcome = tuple[Any, list[Any]] | Exception
+# What the objective and the constraint functions returned, or the exception that one raised,
+# and the seconds that they took.
+Outcome = tuple[tuple[Any, list[Any]] | Exception, float]
 Evaluate = Callable[[Matrix], Iterator[tuple[int, Outcome]]]
 
 
@@ -25,6 +27,7 @@ class Functions:
     fun: Callable[..., Any]
     args: tuple[Any, ...]
     constraints: list[Nonlinear]
+    returns_residuals: bool
 
     def task(self) -> Callable[[Vector], Outcome]:
         """Return a function of one point.
@@ -36,7 +39,9 @@ class Functions:
         others = [(one.function, one.args) for one in self.constraints if one.function]
 
         def task(x: Any) -> Any:
-            return fun(x.copy(), *args), [other(x.copy(), *extra) for other, extra in others]
+            started = time.perf_counter()
+            replies = fun(x.copy(), *args), [other(x.copy(), *extra) for other, extra in others]
+            return replies, time.perf_counter() - started
 
         return task
 
@@ -92,10 +97,11 @@ def _guarded(task: Callable[[Vector], Outcome]) -> Callable[[Vector], Outcome]:
     """Return an exception instead of raising it, so that the rest of a map is not lost."""
 
     def guarded(x: Any) -> Any:
+        started = time.perf_counter()
         try:
             return task(x)
         except Exception as error:
-            return error
+            return error, time.perf_counter() - started
 
     return guarded
 
@@ -111,34 +117,42 @@ def _submitted(executor: Executor, task: Any, points: Matrix) -> Iterator[tuple[
             error = future.exception()
             if isinstance(error, BrokenExecutor) or not isinstance(error, Exception | None):
                 raise error
-            yield futures[future], future.result() if error is None else error
+            yield futures[future], future.result() if error is None else (error, np.nan)
     finally:
         for future in futures:
             future.cancel()
 
 
-def split_rows(returned: Any, shape: tuple[int, ...], paired: bool) -> list[Any]:
-    """Split a vectorized objective's reply by point. If `paired`, it has constraint values too."""
-    values = np.asarray(returned[0] if paired else returned)
-    if values.size != shape[0] or (paired and len(returned[1]) != shape[0]):
+def split_rows(returned: Any, shape: tuple[int, ...], paired: bool, vectors: bool) -> list[Any]:
+    """Split a vectorized objective's reply by point.
+
+    If `paired`, it has constraint values too. If `vectors`, it has a row of residuals for each.
+    """
+    values = np.asanyarray(returned[0] if paired else returned)
+    if np.ma.is_masked(values):
+        values = as_floats(values).reshape(values.shape)
+    count = values.shape[0] if vectors and values.ndim else values.size
+    if count != shape[0] or (paired and len(returned[1]) != shape[0]):
         raise ValueError(
             f"A vectorized objective gets points as rows, here shape {shape}, and must return "
             f"one result for each, not shape {values.shape}."
         )
-    rows = values.ravel().tolist()
+    rows = list(values) if vectors else values.ravel().tolist()
     return list(zip(rows, returned[1], strict=True)) if paired else rows
 
 
 def _vectorized(functions: Functions, points: Matrix) -> Iterator[tuple[int, Outcome]]:
+    started = time.perf_counter()
     try:
         returned = functions.fun(points.copy(), *functions.args)
     except Exception as error:
         for index in range(len(points)):
-            yield index, error
+            yield index, (error, np.nan)
         return
+    share = (time.perf_counter() - started) / len(points)
     paired = any(one.function is None for one in functions.constraints)
-    rows = split_rows(returned, points.shape, paired)
-    others = _guarded(lambda x: (None, constraint_values(functions.constraints, x)))
+    rows = split_rows(returned, points.shape, paired, functions.returns_residuals)
+    others = _guarded(lambda x: ((None, constraint_values(functions.constraints, x)), share))
     for index, row in enumerate(rows):
-        outcome = others(points[index])
-        yield index, outcome if isinstance(outcome, Exception) else (row, outcome[1])
+        replies, _ = others(points[index])
+        yield index, (replies if isinstance(replies, Exception) else (row, replies[1]), share)

@@ -13,7 +13,7 @@ from ..compiled import jit
 from ..compiled.pointers import FunctionAddress, address_of, call, call_typed, specialize, type_of
 from ..engine.driver import Driver
 from ..engine.machine import Machine
-from ..problem.outputs import as_value
+from ..problem.replies import as_value
 
 # Compiled code returns this often, for Ctrl-C, the time limit and the progress bar.
 _SLICE_SECONDS = 0.02
@@ -26,6 +26,7 @@ def run_directly(driver: Driver, fun: Callable[..., Any], args: tuple[Any, ...])
     """Run the search to its end."""
     compiled = _bind_compiled(fun, args) if is_jitted(fun) else None
     if compiled is not None:
+        driver.storage.keep_window()
         _run_compiled(driver, *compiled)
     else:
         _run_python(driver, (lambda x: fun(x, *args)) if args else fun)
@@ -35,10 +36,13 @@ def _run_python(driver: Driver, fun: Callable[..., Any]) -> None:
     machine, advance, watched = driver.machine, driver.advance, driver.monitor.active
     points = list(machine.trials)
     values: Any = machine.results.ravel().data  # a memoryview takes a float faster than an array
-    count, told, target = driver.pending, 0, machine.f_target
+    seconds: Any = machine.seconds.data
+    count, told, target, clock = driver.pending, 0, machine.f_target, time.perf_counter
     try:
         while count:
-            value = fun(points[told].copy())
+            point, started = points[told].copy(), clock()
+            value = fun(point)
+            seconds[told] = clock() - started
             if not isinstance(value, float):
                 value = as_value(value)
             values[told] = value

@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from ..compiled import Flags, Indices, Matrix, Vector, inlined, jit
-from ..state import State, below, bend, largest_bend, noise_at, uniform
+from ..epochs import is_confirming
+from ..last_poll import bend, largest_bend
+from ..state import State, below, noise_at, uniform
 from ..vectors import dot, fill, isolate, rescale, rotate
 from .base import PollSet
 
@@ -54,7 +56,7 @@ class Curvature(PollSet):
         """Write the axes and their negatives."""
         size = len(state.x)
         if self.epoch != state.epoch or self.log_size < math.log(_FLATTEST):
-            self.epoch, self.log_size, self.mixing = state.epoch, 0.0, state.shake > 0.0
+            self.epoch, self.log_size, self.mixing = state.epoch, 0.0, is_confirming(state)
             for i in range(size):
                 fill(self.axes[i], 0.0)
                 self.axes[i, i] = 1.0

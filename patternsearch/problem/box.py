@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds
 
-from ..compiled import Vector
+from ..compiled import Flags, Vector
 
 # The parts keep a few dense n x n matrices, about 2 GB in all at this size.
 MAX_VARIABLES = 5000
@@ -45,7 +45,7 @@ def read_box(
             raise ValueError("`grid` must hold positive spacings, and 0 for continuous variables.")
         box.origin = np.where(box.grid > 0, lower if x0 is None else start, 0.0)
     if integrality is not None:
-        _make_integer(box, per_variable(integrality, size, "integrality") != 0)
+        _make_integer(box, _read_flags(integrality, size))
     if box.grid.any():
         _snap_to_grid(box)
     return box
@@ -92,7 +92,19 @@ def _read_bounds(bounds: Any, size: int | None) -> tuple[Vector, Vector]:
     return lower, upper
 
 
-def _make_integer(box: Box, integer: Any) -> None:
+def _read_flags(integrality: ArrayLike, size: int) -> Flags:
+    given = np.asarray(integrality)
+    flags = per_variable(given, size, "integrality")
+    # A lone number in a list reads as the index of a variable just as well as a flag for all.
+    lone = given.dtype != bool and given.shape == (1,) and size > 1
+    if lone or not np.isin(flags, (0, 1)).all():
+        raise ValueError(
+            f"`integrality` needs True or False for each of the {size} variables, not indices."
+        )
+    return flags != 0
+
+
+def _make_integer(box: Box, integer: Flags) -> None:
     if (box.grid[integer] % 1).any():
         raise ValueError("The `grid` of an integer variable must be a whole number.")
     box.grid[integer] = np.maximum(box.grid[integer], 1.0)

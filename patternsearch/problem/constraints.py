@@ -1,6 +1,6 @@
 """Constraints as SciPy writes them, sorted into linear and nonlinear ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,40 +38,58 @@ class Nonlinear:
     lower: Vector
     upper: Vector
     keep_feasible: Flags
+    from_dict: bool = False
     _sides: dict[int, tuple[Indices, Vector, Vector]] = field(default_factory=dict)
 
-    def excess(self, returned: Any) -> list[float]:
+    def excess(self, values: Vector) -> list[float]:
         """Return how far the values pass each finite bound: positive where it is violated."""
-        values = self._read(returned)
-        if len(values) not in self._sides:
-            self._sides[len(values)] = self._list_sides(len(values))
-        entries, signs, limits = self._sides[len(values)]
+        entries, signs, limits = self.sides(len(values))
         return (signs * values[entries] - limits).tolist()
 
     def is_kept(self, x: Vector) -> bool:
         """Return whether `x` satisfies the components marked `keep_feasible`."""
         if self.function is None or not self.keep_feasible.any():
             return True
-        values = self._read(self.function(x.copy(), *self.args))
+        values = self.read(self.function(x.copy(), *self.args))
         # As in SciPy, the flag has no effect on equalities.
         free = ~self.keep_feasible | (self.lower == self.upper)
         return bool((free | ((self.lower <= values) & (values <= self.upper))).all())
 
-    def _list_sides(self, count: int) -> tuple[Indices, Vector, Vector]:
+    def sides(self, count: int) -> tuple[Indices, Vector, Vector]:
         """Write the finite bounds as ``signs * values[entries] <= limits``, upper ones first."""
-        limits = np.r_[np.full(count, self.upper), np.full(count, -self.lower)]
-        finite = np.flatnonzero(limits < np.inf)
-        return finite % count, np.where(finite < count, 1.0, -1.0), limits[finite]
+        if count not in self._sides:
+            limits = np.r_[np.full(count, self.upper), np.full(count, -self.lower)]
+            finite = np.flatnonzero(limits < np.inf)
+            self._sides[count] = finite % count, np.where(finite < count, 1.0, -1.0), limits[finite]
+        return self._sides[count]
 
-    def _read(self, returned: Any) -> Vector:
+    def read(self, returned: Any) -> Vector:
+        """Return the values that the constraint gave, as a new vector."""
         if returned is None:
             raise TypeError("A constraint function returned None instead of numbers.")
-        values = np.asarray(returned, dtype=float).ravel()
+        array = np.asanyarray(returned)
+        if array.dtype == bool and array.size and not self._tells_truth_values_apart():
+            raise TypeError(
+                "A constraint returned True or False. Return a number instead, such as "
+                '`limit - value`: "ineq" holds where it is at least 0, and "eq" where it is 0.'
+            )
+        values = as_floats(array)
         if self.lower.size not in (1, values.size):
             raise ValueError(
                 f"A constraint gave {values.size} values, but has {self.lower.size} bounds."
             )
         return values
+
+    def _tells_truth_values_apart(self) -> bool:
+        allows_false, allows_true = ((self.lower <= i) & (i <= self.upper) for i in (0, 1))
+        return not self.from_dict and bool((allows_false != allows_true).all())
+
+
+def as_floats(returned: Any) -> Vector:
+    """Return numbers as a new vector, with NaN for masked ones."""
+    if isinstance(returned, np.ma.MaskedArray):
+        return np.ma.filled(returned.astype(float), np.nan).ravel()
+    return np.array(returned, dtype=float).ravel()
 
 
 @dataclass
@@ -81,7 +99,14 @@ class Constraints:
     matrix: Matrix
     lower: Vector
     upper: Vector
+    keep_feasible: Flags
     nonlinear: list[Nonlinear] = field(default_factory=list)
+    given: list[Matrix | Nonlinear] = field(default_factory=list)  # in the user's order
+
+    def values(self, x: Vector, nonlinear: list[Vector]) -> list[Vector]:
+        """Return the values of each constraint, given those of the nonlinear ones."""
+        remaining = iter(nonlinear)
+        return [next(remaining) if isinstance(one, Nonlinear) else one @ x for one in self.given]
 
     def linear_violation(self, x: Vector) -> float:
         """Return the largest violation of a linear constraint."""
@@ -92,13 +117,15 @@ class Constraints:
 
 
 def read_constraints(given: Any, size: int) -> Constraints:
-    """Check one constraint or a sequence of them."""
-    constraints = Constraints(np.zeros((0, size)), np.zeros(0), np.zeros(0))
-    for one in () if given is None else given if isinstance(given, Sequence) else [given]:
+    """Check one constraint or an iterable of them."""
+    constraints = Constraints(np.zeros((0, size)), np.zeros(0), np.zeros(0), np.zeros(0, bool))
+    several = isinstance(given, Iterable) and not isinstance(given, dict)
+    for one in () if given is None else given if several else [given]:
         if isinstance(one, LinearConstraint):
             _add_linear(constraints, one)
         else:
             constraints.nonlinear.append(_read_nonlinear(one))
+            constraints.given.append(constraints.nonlinear[-1])
     if sum(one.function is None for one in constraints.nonlinear) > 1:
         raise ValueError("Give one `OutputConstraint`, with bounds for all of the outputs.")
     return constraints
@@ -113,6 +140,9 @@ def _add_linear(constraints: Constraints, given: LinearConstraint) -> None:
     constraints.matrix = np.vstack([constraints.matrix, matrix])
     constraints.lower = np.append(constraints.lower, np.full(len(matrix), lower))
     constraints.upper = np.append(constraints.upper, np.full(len(matrix), upper))
+    kept = np.full(len(matrix), given.keep_feasible)
+    constraints.keep_feasible = np.append(constraints.keep_feasible, kept)
+    constraints.given.append(matrix)
 
 
 def _read_nonlinear(given: Any) -> Nonlinear:
@@ -129,7 +159,7 @@ def _read_nonlinear(given: Any) -> Nonlinear:
                 'A constraint dict needs "type", "eq" or "ineq", and a callable "fun".'
             )
         limits = _read_limits(0.0, 0.0 if kind == "eq" else np.inf)
-        return Nonlinear(given["fun"], tuple(given.get("args", ())), *limits, never)
+        return Nonlinear(given["fun"], tuple(given.get("args", ())), *limits, never, True)
     raise TypeError(
         "A constraint must be a `LinearConstraint`, a `NonlinearConstraint` with a function, an "
         f"`OutputConstraint` or a dict, not {given!r}."

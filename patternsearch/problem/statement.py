@@ -11,6 +11,7 @@ from .box import Box, per_variable, read_box
 from .constraints import read_constraints
 from .embedding import embed_rows
 from .linear import embedding_for, feasible_start, holds, inequalities
+from .replies import Reader
 
 
 class Problem:
@@ -26,9 +27,12 @@ class Problem:
         grid: ArrayLike | None,
         initial_step: ArrayLike | None,
         unit_steps: bool,
+        loss: str | None,
     ) -> None:
         self.box = box = read_box(x0, bounds, integrality, grid)
+        self.has_start = x0 is not None
         self.constraints = read_constraints(constraints, len(box.start))
+        self.reader = Reader(self.constraints.nonlinear, loss)
         if initial_step is None:
             self.step, self.scale = 1.0, _default_scale(box, unit_steps)
         else:

@@ -12,6 +12,7 @@ from .rescale import Rescale
 from .restarts import Restarts
 from .sampling import LatinHypercube, Random
 from .speculative import Speculative
+from .zeros import Zeros
 
 __all__ = [
     "Branching",
@@ -29,4 +30,5 @@ __all__ = [
     "Restarts",
     "SearchStep",
     "Speculative",
+    "Zeros",
 ]

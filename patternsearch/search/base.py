@@ -33,6 +33,13 @@ class SearchStep(Part):
         return False
 
 
+class Reviving(SearchStep):
+    """A search step that also gets a turn after convergence, with ``state.converged`` set.
+
+    It can then start the search again with `patternsearch.epochs.restart`.
+    """
+
+
 class SearchFunction(SearchStep):
     """A search step given as ``function(state) -> points``, or None to pass."""
 

@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from ..compiled import Indices, Matrix, Vector, helper, inlined, jit
-from ..state import State, largest_bend, noise_at, normal, scaled_length
+from ..epochs import is_confirming, is_exploring
+from ..last_poll import largest_bend
+from ..state import State, noise_at, normal, scaled_length
 from ..vectors import add, assign, combine, combine_rows, dot, fill, norm, rescale
 from .base import SearchStep
 
@@ -137,9 +139,9 @@ def _width_if_due(search: Evolution, state: State) -> float:
     noisy = noise > 1e-12 * abs(state.initial_value - state.value)
     small = len(state.x) <= _MAX_SIZE
     search.coarse = search.at_edge = False
-    if state.exploring or state.value == math.inf:
+    if is_exploring(state) or state.value == math.inf:
         return 0.0
-    if small and (noisy or search.gridded) and state.shake > 0.0 and not search.tested:
+    if small and (noisy or search.gridded) and is_confirming(state) and not search.tested:
         search.tested, search.coarse = True, not noisy
         return state.initial_step
     if not state.value + 3.0 * _gain_needed(state, state.value) < search.value_to_beat:

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ..compiled import Indices, Matrix, Vector, helper, inlined, jit
+from ..epochs import EXPLORING, best_infeasibility, is_exploring, restart
 from ..state import State
 from ..vectors import assign, combine
-from .base import SearchStep
-from .restarts import Reviving, begin_epoch, track_exploration
+from .base import Reviving, SearchStep
 
 _MAX_BRANCHES = 16
 
@@ -90,7 +90,7 @@ class Branching(Reviving):
     promise: Vector
     tried: int
     best_value: float
-    best_violation: float
+    best_infeasibility: float
     ranking: bool
     branch: int
     lower: Vector
@@ -98,7 +98,6 @@ class Branching(Reviving):
 
     def start(self, state: State) -> None:
         """Find the variables on a grid, and keep their true bounds."""
-        super().start(state)
         self.variables = np.flatnonzero(state.grid)
         self.promise = np.zeros(2 * len(self.variables))
         self.lower, self.upper = state.lower.copy(), state.upper.copy()
@@ -107,17 +106,15 @@ class Branching(Reviving):
     @jit
     def propose(self, state: State, out: Matrix) -> int:
         """Write the neighbors of a new best point, or the start of the next branch."""
-        if self.branch >= 0:
-            track_exploration(self, state)
-            if state.converged or not state.exploring:
-                assign(state.lower, self.lower)
-                assign(state.upper, self.upper)
-                self.branch = -1
+        if self.branch >= 0 and (state.converged or not is_exploring(state)):
+            assign(state.lower, self.lower)
+            assign(state.upper, self.upper)
+            self.branch = -1
         if not state.converged or state.best_value == math.inf:
             return 0
         self.ranking = _has_new_best(self, state)
         if self.ranking:
-            self.best_value, self.best_violation = state.best_value, state.best_violation
+            self.best_value, self.best_infeasibility = state.best_value, best_infeasibility(state)
             return _write_neighbors(state, state.best_x, self.variables, out)
         return _open_branch(self, state, out)
 
@@ -138,9 +135,8 @@ class Branching(Reviving):
 def _has_new_best(branching: Branching, state: State) -> bool:
     gain = branching.best_value - state.best_value
     return not (
-        gain <= 1e-7 * abs(state.best_value) + 1e-12
-        and state.best_violation
-        >= min(0.5 * branching.best_violation, branching.best_violation - state.constraint_tol)
+        gain <= 1e-7 * abs(state.best_value) + 1e-12 * abs(state.initial_value - state.best_value)
+        and best_infeasibility(state) >= 0.5 * branching.best_infeasibility
     )
 
 
@@ -161,5 +157,5 @@ def _open_branch(branching: Branching, state: State, out: Matrix) -> int:
         out[0, j] = state.lower[j] = min(state.best_x[j] + state.grid[j], state.upper[j])
     else:
         out[0, j] = state.upper[j] = max(state.best_x[j] - state.grid[j], state.lower[j])
-    begin_epoch(branching, state, 0.1 * state.initial_step)
+    restart(state, EXPLORING, 0.1 * state.initial_step)
     return 1

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..compiled import Matrix, Vector, helper, jit
+from ..outputs import objective
 from ..state import State, noise_at, normal, scaled_length
 from ..vectors import combine
 from .base import SearchStep
@@ -62,7 +63,9 @@ class NoiseProbe(SearchStep):
         """Lengthen the line, or set the estimate."""
         repeats = 0
         for k in range(_POINTS):
-            self.differences[k] = state.trial_outputs[k, 0] if values[k] < math.inf else math.nan
+            self.differences[k] = (
+                objective(state.trial_outputs[k]) if values[k] < math.inf else math.nan
+            )
             repeats += k > 0 and self.differences[k] == self.differences[k - 1]
         rise = abs(self.differences[0] - self.differences[-1])
         noise, first = _noise_in(self.differences), _FIRST_SPACING * state.initial_step

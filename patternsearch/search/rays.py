@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ..compiled import Matrix, Vector, helper, inlined, jit
-from ..state import State, bend, largest_bend
+from ..last_poll import bend, largest_bend, slope
+from ..state import State
 from ..vectors import add, assign, combine, fill
 from .base import SearchStep
 
@@ -78,16 +79,15 @@ class Newton(_Ray):
 
 @helper
 def _newton_step(state: State, step: Vector) -> bool:
-    poll, pairs = state.poll, state.poll.size // 2
+    poll = state.poll
     # The floor keeps a flat or concave direction from taking over the step.
     floor = 0.03 * largest_bend(poll)
     if not floor > 0.0:
         return False
     fill(step, 0.0)
-    for i in range(pairs):
+    for i in range(poll.pairs):
         if math.isfinite(bend(poll, i)):
-            slope = 0.5 * (poll.values[i] - poll.values[pairs + i])
-            add(step, -slope / max(bend(poll, i), floor), poll.directions[i])
+            add(step, -slope(poll, i) / max(bend(poll, i), floor), poll.directions[i])
     for j in range(len(step)):
         step[j] *= poll.step * state.scale[j]
     return True

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..compiled import Flags, Matrix, Vector, helper, inlined, jit
+from ..epochs import is_confirming
 from ..state import State
 from ..vectors import assign
 from .base import SearchStep
@@ -43,7 +44,7 @@ class Rescale(SearchStep):
     @jit
     def propose(self, state: State, out: Matrix) -> int:
         """Write two points for each variable whose scale is in doubt."""
-        if self.epoch != state.epoch and state.shake > 0.0:
+        if self.epoch != state.epoch and is_confirming(state):
             self.epoch, self.rounds, self.may_shrink = state.epoch, 0, False
             for j in range(len(state.x)):
                 self.doubtful[j] = state.grid[j] == 0.0

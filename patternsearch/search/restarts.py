@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from ..compiled import Matrix, Vector, helper, inlined, jit
+from ..epochs import EXPLORING, restart
 from ..state import State, uniform
 from ..vectors import assign
-from .base import SearchStep
+from .base import Reviving
 from .sampling import box_side, stratify
 
-# A restart that has not beaten the best point ends at this share of the first step.
-_EXPLORING_TOLERANCE = 1e-2
 WHOLE, NEARBY, CONTRACTING, AXES = range(4)
 _SCHEDULE = (
     AXES,
@@ -32,42 +31,6 @@ _SCHEDULE = (
     NEARBY,
 )
 _AXIS_STRATA = 64
-
-
-class Reviving(SearchStep):
-    """A search step that gets a turn after convergence, with ``state.converged`` set.
-
-    It can then start the search again elsewhere with `begin_epoch`.
-    """
-
-    step_tol: float
-    incumbent_value: float
-    incumbent_violation: float
-
-    def start(self, state: State) -> None:
-        """Keep the user's tolerance."""
-        self.step_tol = state.step_tol
-
-
-@helper
-def begin_epoch(search: Reviving, state: State, step: float) -> None:
-    """Forget the incumbent, so that the search goes on from the next points."""
-    search.incumbent_value, search.incumbent_violation = state.best_value, state.best_violation
-    state.epoch += 1
-    state.value = state.previous_value = math.inf
-    state.step, state.shake, state.failures = step, 0.0, 0
-    state.converged, state.exploring = False, True
-    state.step_tol = max(search.step_tol, _EXPLORING_TOLERANCE * state.initial_step)
-
-
-@inlined
-def track_exploration(search: Reviving, state: State) -> None:
-    """Go back to the user's tolerance once this epoch has found a better point."""
-    better = state.best_value < search.incumbent_value - 1e-7 * abs(state.best_value)
-    if state.exploring and (
-        better or state.best_violation < search.incumbent_violation - state.constraint_tol
-    ):
-        state.exploring, state.converged, state.step_tol = False, False, search.step_tol
 
 
 class Restarts(Reviving):
@@ -91,7 +54,6 @@ class Restarts(Reviving):
 
     def start(self, state: State) -> None:
         """Check that the box is finite."""
-        super().start(state)
         if not (np.isfinite(state.lower).all() and np.isfinite(state.upper).all()):
             raise ValueError("`restarts` needs finite `bounds` on all variables.")
         self.center, self.radius, self.mean, self.spread = np.zeros((4, len(state.x)))
@@ -105,8 +67,6 @@ class Restarts(Reviving):
     def propose(self, state: State, out: Matrix) -> int:
         """Write the next sample."""
         if not self.sampling:
-            if self.count:
-                track_exploration(self, state)
             if not state.converged:
                 return 0
             _open(self, state, len(out))
@@ -143,9 +103,9 @@ def _open(restarts: Restarts, state: State, capacity: int) -> None:
     assign(restarts.center, state.best_x)
     for j in range(size):
         restarts.radius[j] = max(share * (state.upper[j] - state.lower[j]), state.grid[j])
-    begin_epoch(
-        restarts,
+    restart(
         state,
+        EXPLORING,
         state.initial_step * (min(2.0 * share, 1.0) if restarts.kind < CONTRACTING else 0.1),
     )
 
@@ -155,7 +115,7 @@ def _sample_axis(restarts: Restarts, state: State, out: Matrix) -> int:
     """Write a sample along the next axis, and at last the best of all axes put together."""
     j = restarts.round
     if j == len(state.x):
-        state.value = math.inf
+        restart(state, EXPLORING, state.step)
         assign(out[0], restarts.center)
         return 1
     for k in range(_AXIS_STRATA):

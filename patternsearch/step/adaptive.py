@@ -5,7 +5,11 @@ import math
 import numpy as np
 
 from ..compiled import Vector, helper, inlined, jit
-from ..state import State, bend, largest_bend, noise_at, scaled_length, step_vanishes, violation
+from ..epochs import CONFIRMING, best_infeasibility, is_exploring, restart
+from ..last_poll import bend, largest_bend, slope
+from ..merit import penalties
+from ..outputs import excesses, infeasibility
+from ..state import State, noise_at, scaled_length, step_vanishes
 from ..vectors import assign, combine
 from .base import StepRule
 
@@ -29,7 +33,7 @@ class Adaptive(StepRule):
     quiet_epochs: int
     epoch_x: Vector
     epoch_value: float
-    epoch_violation: float
+    epoch_infeasibility: float
     first_bend: float
     first_poll_step: float
     rough: bool
@@ -40,7 +44,7 @@ class Adaptive(StepRule):
     def start(self, state: State) -> None:
         """Allocate the record of the last epoch."""
         self.epoch_x, self.work = np.zeros((2, len(state.x)))
-        self.epoch_value = self.epoch_violation = math.inf
+        self.epoch_value = self.epoch_infeasibility = math.inf
         self.quiet_epochs = self.lost_polls = 0
         self.first_poll_step, self.rough, self.poll_iteration = 0.0, False, -3
 
@@ -83,21 +87,20 @@ def _after_search(rule: Adaptive, state: State) -> float:
 
 @inlined
 def _after_poll(state: State) -> float:
-    poll, pairs = state.poll, state.poll.size // 2
+    poll = state.poll
     if state.success:
         return state.step * 1.2
     if (
         noise_at(state, state.value) > 0
         and largest_bend(poll) > 3.0 * noise_at(state, state.value)
-        and not state.exploring
+        and not is_exploring(state)
     ):
         return state.step * 0.7
     # The farthest minimum of the parabolas through opposite points, in steps.
     vertex = 0.0
-    for i in range(pairs):
+    for i in range(poll.pairs):
         if 0.0 < bend(poll, i) < math.inf:
-            slope = 0.5 * abs(poll.values[i] - poll.values[pairs + i])
-            vertex = max(vertex, slope / bend(poll, i))
+            vertex = max(vertex, abs(slope(poll, i)) / bend(poll, i))
     return state.step * min(0.5 ** (1 + min(state.failures, 9)), max(10.0 * vertex, 1e-3))
 
 
@@ -116,32 +119,31 @@ def _confirm(rule: Adaptive, state: State, step: float) -> float:
     """Return the vanished step if convergence is confirmed, or else open a new epoch."""
     rule.quiet_epochs = 0 if _has_progressed(rule, state) else rule.quiet_epochs + 1
     needed = 2 if rule.rough else 1
-    if violation(state.outputs) > state.constraint_tol:
+    if infeasibility(state.layout, state.outputs) > 0.0:
         needed = 4
     assign(rule.epoch_x, state.best_x)
-    rule.epoch_value, rule.epoch_violation = state.best_value, state.best_violation
+    rule.epoch_value, rule.epoch_infeasibility = state.best_value, best_infeasibility(state)
     rule.first_poll_step = 0.0
-    if rule.quiet_epochs >= needed or state.exploring:
-        rule.epoch_value = rule.epoch_violation = math.inf
+    if rule.quiet_epochs >= needed or is_exploring(state):
+        rule.epoch_value = rule.epoch_infeasibility = math.inf
         return step
-    state.epoch += 1
-    state.failures = 0
-    state.shake = (_FAR if rule.quiet_epochs else _NEAR) * state.initial_step
-    restart = max(state.shake, 100.0 * state.step_tol)
-    while step_vanishes(state, 0.01 * restart):
-        restart *= 10.0
-    return restart
+    step = max((_FAR if rule.quiet_epochs else _NEAR) * state.initial_step, 100.0 * state.step_tol)
+    while step_vanishes(state, 0.01 * step):
+        step *= 10.0
+    restart(state, CONFIRMING, step)
+    return step
 
 
 @inlined
 def _has_progressed(rule: Adaptive, state: State) -> bool:
-    if rule.epoch_violation > state.constraint_tol:
-        return state.best_violation < 0.99 * rule.epoch_violation
+    if rule.epoch_infeasibility > 0.0:
+        return best_infeasibility(state) < 0.99 * rule.epoch_infeasibility
     # What the tolerance on the constraints is worth is no progress either.
     insignificant = 3.0 * noise_at(state, state.best_value) + 1e-10 * abs(state.best_value)
-    for k in range(1, len(state.outputs)):
-        if state.outputs[k] > -state.constraint_tol:
-            insignificant += state.penalty[k] * state.constraint_tol
+    excess, tolerances = excesses(state.outputs), state.layout.tolerances
+    for k in range(len(excess)):
+        if excess[k] > -tolerances[k]:
+            insignificant += penalties(state)[k] * tolerances[k]
     combine(rule.work, state.best_x, -1.0, rule.epoch_x)
     moved = scaled_length(state, rule.work) > 10.0 * state.step_tol
     return moved and state.best_value < rule.epoch_value - insignificant

@@ -35,9 +35,10 @@ def log(tmp_path):
 def test_forty_and_sixty_calls_are_one_run_of_a_hundred(method, recorded, log, options):
     whole, parts, options = recorded(rosen), recorded(rosen), {"method": method, **options}
     expected = ps.minimize(whole, START, max_evals=100, rng=3, cache=True, **options)
-    ps.minimize(parts, START, max_evals=40, rng=3, checkpoint=log, **options)
+    first = ps.minimize(parts, START, max_evals=40, rng=3, checkpoint=log, **options)
     result = ps.minimize(parts, START, max_evals=100, rng=None, checkpoint=log, **options)
-    assert_array_equal(parts.calls, whole.calls)
+    assert_array_equal(np.delete(parts.calls, 40, axis=0), whole.calls)
+    assert_array_equal(parts.calls[40], first.x)
     assert (result.nfev, result.fun) == (expected.nfev, expected.fun)
     assert_array_equal(ps.read_log(log)[0], whole.calls)
 
@@ -57,15 +58,17 @@ def test_finished_run_is_only_read(recorded, log):
     data = log.read_bytes()
     for budget in (None, 10):
         again = ps.minimize(fun, START, checkpoint=log, max_evals=budget)
-        assert (again.fun, again.nfev, log.read_bytes()) == (first.fun, len(fun.calls), data)
+        assert (again.fun, again.nfev, log.read_bytes()) == (first.fun, first.nfev, data)
+    assert_array_equal(fun.calls[first.nfev :], [first.x] * 2)
 
 
 def test_points_outlive_a_change_of_algorithm(recorded, log):
     fun = recorded(rosen)
     for method, budget in (("gps", 50), ("adaptive", 90), ("adaptive", 130)):
         result = ps.minimize(fun, START, method=method, max_evals=budget, checkpoint=log)
-        assert result.nfev == len(np.unique(fun.calls, axis=0)) == len(fun.calls) == budget
+        assert result.nfev == len(np.unique(fun.calls, axis=0)) == budget
         assert result.fun == min(fun.values)
+    assert len(fun.calls) == 130 + 2  # each resume confirms the best point
     assert log.read_text().count('"seed"') == 2
 
 
@@ -85,9 +88,9 @@ def test_gaps_left_by_workers_are_filled(recorded, log):
         fun = recorded(rosen)
         expected = ps.minimize(fun, START, **options)
         lines = log.read_text().splitlines(keepends=True)
-        log.write_text("".join(lines[:4] + lines[6:9] + lines[-1:]))
+        log.write_text("".join(lines[:4] + lines[6:9]))
         assert_array_equal(ps.minimize(fun, START, **options).x, expected.x)
-    assert len(fun.calls) == 60 + 55
+    assert len(fun.calls) == 60 + 1 + 55
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
@@ -104,7 +107,7 @@ def test_kill_loses_only_the_evaluation_in_flight(log):
     )
     command = [sys.executable, "-c", script, log]
     assert subprocess.run([*command, "31"], check=False).returncode == -signal.SIGKILL
-    assert subprocess.check_output([*command, "0"]).split() == [b"20"]
+    assert subprocess.check_output([*command, "0"]).split() == [b"21"]
 
 
 @pytest.mark.parametrize(
@@ -158,7 +161,8 @@ def test_failures_are_tried_again_once_the_function_is_mended(recorded, log, lim
     mended = recorded(rosen)
     ps.minimize(mended, START, max_evals=250, **options)
     assert_allclose(ps.minimize(mended, START, **options).x, 1, atol=1e-6)
-    assert len(np.unique(mended.calls, axis=0)) == len(mended.calls)
+    # Only the checks of a resume repeat a point.
+    assert len(np.unique(mended.calls, axis=0)) >= len(mended.calls) - 2
 
 
 def test_outputs_of_a_simulator_carry_over_to_other_limits(log):
@@ -205,7 +209,7 @@ def test_log_that_another_run_holds_is_refused(log):
 
 
 def test_skipped_failures_are_logged(log):
-    ps.minimize(lambda x: 1 / int(x[0] < 0), -0.5, on_error="skip", checkpoint=log, max_evals=2)
+    ps.minimize(lambda x: 1 / int(x[0] == -0.5), -0.5, on_error="skip", checkpoint=log, max_evals=2)
     assert "ZeroDivisionError" in json.loads(log.read_text().splitlines()[-1])["error"]
 
 

@@ -5,8 +5,11 @@ import math
 import numpy as np
 
 from ...compiled import Matrix, Vector, helper, inlined, jit
+from ...epochs import shake
 from ...least_distance import LeastDistance
-from ...state import State, merit, noise_at, normal, scaled_length, violation
+from ...merit import merit
+from ...outputs import excesses, infeasibility, objective_row
+from ...state import State, noise_at, normal, scaled_length
 from ...vectors import assign, combine, combine_rows, dot, fill, norm, rescale
 from ..base import SearchStep
 from . import holds, line_search, metric, stencil, subproblem
@@ -80,7 +83,10 @@ class QuasiNewton(SearchStep):
         """Allocate what depends on the number of constraints."""
         width, rank = len(state.outputs), len(self.factor)
         self.outputs, self.candidate_outputs = np.zeros((2, width))
-        self.jacobian, self.multipliers = np.zeros((width, rank)), np.zeros(width - 1)
+        self.jacobian, self.multipliers = (
+            np.zeros((width, rank)),
+            np.zeros_like(excesses(state.outputs)),
+        )
         self.stencil.outputs = np.zeros((rank + 1, width))
         self.problem = subproblem.workspace(state, rank)
         self.confined = len(self.problem.limits) > 0
@@ -135,7 +141,7 @@ def _wake(search: QuasiNewton, state: State) -> bool:
     due = fresh or state.evaluations >= search.wake_at or noise > 10.0 * search.noise
     if search.idle or not (due and state.value < math.inf):
         return False
-    shake = state.shake if search.epoch != state.epoch else 0.0
+    shaking = shake(state) if search.epoch != state.epoch else 0.0
     if fresh:
         search.epoch, search.rests = state.epoch, 0
     search.phase, search.noise, search.updates, search.first_length = OPENING, noise, 0, 1.0
@@ -152,7 +158,7 @@ def _wake(search: QuasiNewton, state: State) -> bool:
         if state.grid[j] == 0.0:
             search.factor[j, j] = step * state.scale[j] / search.reach
             # The incumbent may sit right on a kink, where differences mix the slopes.
-            jitter = max(shake, floor, 1e-4 * step)
+            jitter = max(shaking, floor, 1e-4 * step)
             moved = state.x[j] + jitter * state.scale[j] * normal(state)
             search.point[j] = min(max(moved, state.lower[j]), state.upper[j])
     _shorten_to_feasible(state, search.point)
@@ -196,7 +202,7 @@ def _learn(search: QuasiNewton, state: State) -> bool:
         assign(search.point, search.stencil.center)
         assign(search.outputs, search.stencil.outputs[len(search.factor)])
         # Scale the metric so that the first move is one step long.
-        slope = norm(jacobian[0])
+        slope = norm(objective_row(jacobian))
         if slope > 0.0:
             metric.stretch(search.factor, jacobian, math.sqrt(search.reach / slope))
         return slope < math.inf
@@ -224,14 +230,14 @@ def _confine(search: QuasiNewton, state: State) -> bool:
     model = (problem, state, search.factor, search.point, search.outputs, jacobian, step)
     if not subproblem.constrained_step(*model, 0.0):
         return False
-    if search.wary or violation(search.outputs) > state.constraint_tol:
+    if search.wary or infeasibility(state.layout, search.outputs) > 0.0:
         margin = subproblem.margin_for(problem, jacobian, step, search.wary)
         # An equality has no inside.
         if margin > 0.0 and not subproblem.constrained_step(*model, margin):
             subproblem.constrained_step(*model, 0.0)
     assign(search.multipliers, problem.multipliers)
     subproblem.adjust_penalties(problem, state, jacobian)
-    holds.follow(search.holds, state, step, jacobian[0], search.updates)
+    holds.follow(search.holds, state, step, objective_row(jacobian), search.updates)
     return True
 
 
@@ -239,7 +245,7 @@ def _confine(search: QuasiNewton, state: State) -> bool:
 def _aim(search: QuasiNewton, state: State) -> bool:
     """Find the step and open its line search. Return False if the descent has ended."""
     jacobian, line = search.jacobian, search.line
-    assign(search.step, jacobian[0])
+    assign(search.step, objective_row(jacobian))
     rescale(search.step, -1.0)
     if search.confined and not _confine(search, state):
         return False

@@ -6,7 +6,9 @@ import numpy as np
 
 from ...compiled import Matrix, Vector, helper, inlined
 from ...least_distance import LeastDistance, solve
-from ...state import State, reprice
+from ...merit import follow_multiplier, penalties
+from ...outputs import excesses, objective_row
+from ...state import State
 from ...vectors import add, assign, combine, combine_rows, dot, norm
 from .stencil import Stencil
 
@@ -17,7 +19,7 @@ _SHARES = (1.0, 0.3, 0.05, 0.0)
 def workspace(state: State, rank: int) -> LeastDistance:
     """Return room for the nonlinear constraints, the linear ones and the bounds, in that order."""
     bounds = np.count_nonzero(state.lower > -np.inf) + np.count_nonzero(state.upper < np.inf)
-    return LeastDistance(len(state.outputs) - 1 + len(state.offsets) + int(bounds), rank)
+    return LeastDistance(len(excesses(state.outputs)) + len(state.offsets) + int(bounds), rank)
 
 
 @helper
@@ -60,7 +62,7 @@ def constrained_step(
     With ``w = step + g`` that is the shortest feasible `w`. The nonlinear constraints are
     moved inward by `margin`.
     """
-    gradient, nonlinear = jacobian[0], len(outputs) - 1
+    gradient, nonlinear = objective_row(jacobian), len(excesses(outputs))
     # If standing still is feasible, the step is at most twice as long as the gradient.
     radius = math.inf if nonlinear else 2.0 * norm(gradient)
     count = _load_faces(problem, nonlinear, state, factor, x, radius)
@@ -68,8 +70,8 @@ def constrained_step(
         problem.limits[k] += dot(problem.rows[k], gradient)
     for share in _SHARES:
         for k in range(nonlinear):
-            row, excess = problem.rows[k], outputs[k + 1]
-            assign(row, jacobian[k + 1])
+            row, excess = problem.rows[k], excesses(outputs)[k]
+            assign(row, excesses(jacobian)[k])
             # A little room keeps the two sides of an equality from conflicting by rounding.
             room = 1e-12 * (norm(row) * norm(gradient) + abs(excess))
             problem.limits[k] = dot(row, gradient) - min(excess, share * excess) + room
@@ -87,9 +89,9 @@ def margin_for(problem: LeastDistance, jacobian: Matrix, step: Vector, curved: b
     If they are `curved`, that is a little more than the model's whole curvature would take.
     Otherwise it only has to outweigh rounding, which matters once the step is tiny.
     """
-    force, length = 0.0, norm(step)
-    for k in range(1, len(jacobian)):
-        force += problem.multipliers[k - 1] * norm(jacobian[k])
+    force, length, normals = 0.0, norm(step), excesses(jacobian)
+    for k in range(len(normals)):
+        force += problem.multipliers[k] * norm(normals[k])
     if curved and force > 0.0:
         return min(0.6 * length * length / force, 0.3 * length)
     return length if length < 1e-9 * force else 0.0
@@ -97,36 +99,31 @@ def margin_for(problem: LeastDistance, jacobian: Matrix, step: Vector, curved: b
 
 @inlined
 def adjust_penalties(problem: LeastDistance, state: State, jacobian: Matrix) -> None:
-    """Keep each penalty above its multiplier, which makes the step a descent direction.
-
-    A constraint that does not bind keeps the multiplier that it would need against the gradient.
-    """
-    for k in range(1, len(jacobian)):
-        length = norm(jacobian[k])
-        wanted = 2.0 * problem.multipliers[k - 1]
-        if length > 0.0:
-            wanted = max(wanted, min(norm(jacobian[0]) / length, state.penalty[k]))
-        if wanted > 0.0:
-            state.penalty[k] = max(wanted, 0.5 * (state.penalty[k] + wanted))
-    reprice(state)
+    """Tell the merit function the multipliers of the step."""
+    normals = excesses(jacobian)
+    for k in range(len(normals)):
+        length = norm(normals[k])
+        slope_ratio = norm(objective_row(jacobian)) / length if length > 0.0 else 0.0
+        follow_multiplier(state, k, problem.multipliers[k], slope_ratio)
 
 
 @inlined
 def predicted_change(state: State, outputs: Vector, jacobian: Matrix, step: Vector) -> float:
     """Return the change of the penalized objective by its linear model."""
-    change = dot(jacobian[0], step)
-    for k in range(1, len(outputs)):
-        after = outputs[k] + dot(jacobian[k], step)
-        change += state.penalty[k] * (max(after, 0.0) - max(outputs[k], 0.0))
+    change = dot(objective_row(jacobian), step)
+    before, normals = excesses(outputs), excesses(jacobian)
+    for k in range(len(before)):
+        after = before[k] + dot(normals[k], step)
+        change += penalties(state)[k] * (max(after, 0.0) - max(before[k], 0.0))
     return change
 
 
 @inlined
 def add_lagrangian(total: Vector, sign: float, multipliers: Vector, jacobian: Matrix) -> None:
     """Add a multiple of the gradient of the Lagrangian."""
-    add(total, sign, jacobian[0])
+    add(total, sign, objective_row(jacobian))
     for k in range(len(multipliers)):
-        add(total, sign * multipliers[k], jacobian[k + 1])
+        add(total, sign * multipliers[k], excesses(jacobian)[k])
 
 
 @helper

@@ -1,0 +1,63 @@
+"""The one way to start a search afresh, and what parts may ask about the current start."""
+
+import math
+
+from .compiled import helper, inlined
+from .outputs import infeasibility, objective
+from .state import State
+
+# An epoch descends from the incumbent; or checks a convergence from a shaken point; or explores
+# another place, and ends early unless it beats the best point.
+DESCENDING, CONFIRMING, EXPLORING = range(3)
+# A relative gain below this is the same minimum found again.
+_SAME_MINIMUM = 1e-7
+
+
+@helper
+def restart(state: State, purpose: int, step: float) -> None:
+    """Open a new epoch. One that explores goes on from the best of the next points."""
+    epoch = state._epoch
+    epoch.purpose, epoch.first_step = purpose, step
+    epoch.value_to_beat = state.best_value
+    epoch.infeasibility_to_beat = best_infeasibility(state)
+    state.epoch += 1
+    state.step, state.failures, state.converged = step, 0, False
+    if purpose == EXPLORING:
+        state.value = state.previous_value = math.inf
+
+
+@inlined
+def end_exploration_if_ahead(state: State) -> None:
+    """Turn an exploration that has found a better point into a full descent."""
+    epoch, value = state._epoch, objective(state.best_outputs)
+    if epoch.purpose == EXPLORING and (
+        value < epoch.value_to_beat - _SAME_MINIMUM * abs(value)
+        or best_infeasibility(state) < (1.0 - _SAME_MINIMUM) * epoch.infeasibility_to_beat
+    ):
+        epoch.purpose = DESCENDING
+
+
+@inlined
+def best_infeasibility(state: State) -> float:
+    """Return the `infeasibility` of the best point, or inf if there is none."""
+    if state.best_value == math.inf:
+        return math.inf
+    return infeasibility(state.layout, state.best_outputs)
+
+
+@inlined
+def is_exploring(state: State) -> bool:
+    """Return whether this epoch is a restart elsewhere that has not beaten the best point."""
+    return state._epoch.purpose == EXPLORING
+
+
+@inlined
+def is_confirming(state: State) -> bool:
+    """Return whether this epoch checks a convergence."""
+    return state._epoch.purpose == CONFIRMING
+
+
+@inlined
+def shake(state: State) -> float:
+    """Return how far from the incumbent, in the units of `step`, a descent should start."""
+    return state._epoch.first_step if is_confirming(state) else 0.0

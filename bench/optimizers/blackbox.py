@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.optimize import LinearConstraint, NonlinearConstraint
 
-from .problem import FEASIBILITY_TOLERANCE, Problem, random_stream
+from .problem import FEASIBILITY_TOLERANCE, LOSSES, Problem, random_stream
 
 # Repeated points are free in a constrained run, so a solver that only repeats needs a limit.
 CALLS_PER_EVALUATION = 20
@@ -69,8 +69,14 @@ class Blackbox:
         problem = self.problem
         if problem.nonlinear:
             return self._shared(x)[0]
-        value = self._evaluate(x, None)
+        value = self._charge(x, problem.fun(x), None)
         return value * (1 + problem.noise * self._noise.normal()) if problem.noise else value
+
+    def residuals(self, x: np.ndarray) -> np.ndarray:
+        """Return the vector whose loss is the objective, at the cost of one evaluation."""
+        residuals = self.problem.residuals(x)
+        self._charge(x, LOSSES[self.problem.loss](residuals), None)
+        return residuals
 
     def close(self, ending: str) -> None:
         """Record why the run ended, unless that is known already."""
@@ -86,16 +92,16 @@ class Blackbox:
         key = x.tobytes()
         if key not in self._seen:
             outputs = self.problem.nonlinear.fun(x)
-            self._seen[key] = self._evaluate(x, outputs), outputs
+            self._seen[key] = self._charge(x, self.problem.fun(x), outputs), outputs
         value, outputs = self._seen[key]
         return value, outputs.copy()
 
-    def _evaluate(self, x: np.ndarray, outputs: np.ndarray | None) -> float:
+    def _charge(self, x: np.ndarray, value: float, outputs: np.ndarray | None) -> float:
         problem, trace = self.problem, self.trace
         if trace.ending != "killed":  # the solver swallowed the first exception
             raise Finished
         trace.evaluations += 1
-        value = float(problem.fun(x))
+        value = float(value)
         gap = (value - problem.optimum) / problem.initial_gap
         if gap < trace.gap and self._admits(x, outputs):
             self._improve(gap)

@@ -1,9 +1,11 @@
 """The other solvers, each with its stopping tolerances out of the way of its budget."""
 
 import cma
+import dfols
 import directsearch
 import nlopt
 import numpy as np
+import pybobyqa
 import pymoo.optimize
 import PyNomad
 from pymoo.algorithms.soo.nonconvex.pattern import PatternSearch
@@ -12,9 +14,12 @@ from scipy import optimize
 
 from .blackbox import Blackbox
 from .problem import Problem
+from .scaling import Scaled
 
 UNLIMITED = 10**9
 RESTART_JITTER = 1e-6
+# In scaled variables, the usual first radius of 1 would step to zero or across the whole box.
+SCALED_RADIUS = 0.2
 
 
 def _scipy(box: Blackbox, method: str, x0=None, **options) -> optimize.OptimizeResult:
@@ -40,8 +45,11 @@ def _restarted(box: Blackbox, method: str, **options) -> None:
             box.constraints or not result.fun > start_value
         ):
             x = result.x
-        jitter = RESTART_JITTER * np.maximum(1, np.abs(x)) * rng.normal(size=x.size)
-        x = np.clip(x + jitter, *box.problem.box)
+        x = np.clip(_jittered(x, rng), *box.problem.box)
+
+
+def _jittered(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return x + RESTART_JITTER * np.maximum(1, np.abs(x)) * rng.normal(size=x.size)
 
 
 def nelder_mead(box: Blackbox) -> None:
@@ -52,23 +60,97 @@ def powell(box: Blackbox) -> None:
     _scipy(box, "Powell", xtol=1e-8, ftol=1e-15, maxfev=UNLIMITED)
 
 
+def _first_radius(box: Blackbox) -> float:
+    return SCALED_RADIUS if isinstance(box, Scaled) else 1.0
+
+
 def cobyqa(box: Blackbox) -> None:
-    _scipy(box, "COBYQA", final_tr_radius=1e-12, maxfev=2 * box.budget)
+    _scipy(
+        box,
+        "COBYQA",
+        initial_tr_radius=_first_radius(box),
+        final_tr_radius=1e-12,
+        maxfev=2 * box.budget,
+    )
 
 
 def cobyla(box: Blackbox) -> None:
-    _scipy(box, "COBYLA", tol=1e-12, maxiter=2 * box.budget)
+    _scipy(box, "COBYLA", rhobeg=_first_radius(box), tol=1e-12, maxiter=2 * box.budget)
 
 
 def bfgs(box: Blackbox) -> None:
     if box.problem.bounds is None:
         _restarted(box, "BFGS", gtol=1e-12)
     else:
-        _restarted(box, "L-BFGS-B", ftol=1e-15, gtol=1e-12, maxfun=UNLIMITED)
+        limited_memory_bfgs(box)
+
+
+def limited_memory_bfgs(box: Blackbox) -> None:
+    _restarted(box, "L-BFGS-B", ftol=1e-15, gtol=1e-12, maxfun=UNLIMITED)
 
 
 def slsqp(box: Blackbox) -> None:
     _restarted(box, "SLSQP", ftol=1e-15, maxiter=box.budget)
+
+
+def py_bobyqa(box: Blackbox) -> None:
+    problem = box.problem
+    bounds = problem.bounds and problem.box
+    radius = min(0.1 * max(np.abs(problem.x0).max(), 1), 0.49 * np.ptp(problem.box, axis=0).min())
+    limits = {"rhobeg": radius, "rhoend": 1e-12, "maxfun": 2 * box.budget}
+    pybobyqa.solve(box.fun, problem.x0.copy(), bounds=bounds, do_logging=False, **limits)
+
+
+def dfo_ls(box: Blackbox) -> None:
+    limits = {"rhoend": 1e-12, "maxfun": 2 * box.budget, "user_params": {"model.abs_tol": 0.0}}
+    dfols.solve(box.residuals, box.problem.x0.copy(), do_logging=False, **limits)
+
+
+def least_squares(box: Blackbox, method: str = "trf") -> None:
+    limits = {"ftol": 1e-15, "xtol": 1e-15, "gtol": 1e-15, "max_nfev": box.budget}
+    optimize.least_squares(box.residuals, box.problem.x0.copy(), method=method, **limits)
+
+
+def levenberg_marquardt(box: Blackbox) -> None:
+    least_squares(box, "lm")
+
+
+def epigraph(box: Blackbox) -> None:
+    """Minimize the sum of t subject to |residuals| <= t, where the largest residual shares one t.
+
+    Only moves in x cost evaluations. With scaled variables, the residuals are scaled too.
+    """
+    n, seen = box.problem.n, {}
+
+    def residuals(x: np.ndarray) -> np.ndarray:
+        if x.tobytes() not in seen:
+            seen[x.tobytes()] = box.residuals(x)
+        return seen[x.tobytes()]
+
+    first = np.abs(residuals(box.problem.x0))
+    unit = first.max() if isinstance(box, Scaled) else 1.0
+    shares = np.eye(first.size) if box.problem.loss == "absolute" else np.ones((first.size, 1))
+    slope = np.append(np.zeros(n), np.ones(shares.shape[1]))
+
+    def slack(z: np.ndarray) -> np.ndarray:
+        return (shares @ z[n:] + np.outer([1, -1], residuals(z[:n]) / unit)).ravel()
+
+    def slack_jacobian(z: np.ndarray) -> np.ndarray:
+        jacobian = optimize.approx_fprime(z[:n], residuals) / unit
+        return np.block([[jacobian, shares], [-jacobian, shares]])
+
+    rng, x = np.random.default_rng(box.problem.seed), box.problem.x0
+    while True:
+        levels = (shares * np.abs(residuals(x))[:, None]).max(axis=0) / unit
+        result = optimize.minimize(
+            lambda z: slope @ z,
+            np.append(x, levels),
+            jac=lambda z: slope.copy(),
+            method="SLSQP",
+            constraints={"type": "ineq", "fun": slack, "jac": slack_jacobian},
+            options={"ftol": 1e-15, "maxiter": box.budget},
+        )
+        x = _jittered(result.x[:n] if np.isfinite(residuals(result.x[:n])).all() else x, rng)
 
 
 def differential_evolution(box: Blackbox) -> None:
@@ -100,6 +182,8 @@ def _nlopt(box: Blackbox, algorithm: int) -> None:
     solver.set_lower_bounds(box.problem.box[0])
     solver.set_upper_bounds(box.problem.box[1])
     solver.set_xtol_rel(1e-15)
+    if isinstance(box, Scaled):
+        solver.set_initial_step(SCALED_RADIUS)
     solver.optimize(box.problem.x0)
 
 

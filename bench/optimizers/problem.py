@@ -9,6 +9,11 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
 
 FEASIBILITY_TOLERANCE = 1e-6
+LOSSES: dict[str, Callable[[np.ndarray], float]] = {
+    "squares": lambda residuals: residuals @ residuals,
+    "absolute": lambda residuals: np.abs(residuals).sum(),
+    "max_absolute": lambda residuals: np.abs(residuals).max(),
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Problem:
     integrality: np.ndarray | None = None
     noise: float = 0.0
     unit: float | None = None  # replaces the initial gap where that says little
+    residuals: Callable[[np.ndarray], np.ndarray] | None = None
+    loss: str | None = None  # the entry of `LOSSES` that makes `fun` of the residuals
 
     @property
     def n(self) -> int:
@@ -40,6 +47,12 @@ class Problem:
         """The lower and upper bounds, infinite where there are none."""
         bounds = self.bounds or Bounds()
         return np.full(self.n, bounds.lb), np.full(self.n, bounds.ub)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """A unit for each variable: its range if that is finite, else the size of its start."""
+        widths = self.box[1] - self.box[0]
+        return np.where(widths < np.inf, widths, np.where(self.x0 != 0, np.abs(self.x0), 1.0))
 
     @cached_property
     def initial_gap(self) -> float:

@@ -1,6 +1,7 @@
 """Draw the data profiles into docs/benchmarks/, and print the tables that go with them."""
 
 import argparse
+from itertools import cycle
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -12,11 +13,18 @@ from .solvers import SOLVERS, Cap, Ours
 from .suites import SUITES
 
 FOLDER = Path(__file__).parents[2] / "docs" / "benchmarks"
-OUR_STYLES = {"default": "-", "restarts": "--", "gps": ":", "mads": "-."}
+OUR_STYLES = {
+    "default": "-",
+    "loss": "--",
+    "adaptive": ":",
+    "restarts": "--",
+    "gps": ":",
+    "mads": "-.",
+}
 PEER_COLORS = dict(
     zip(
-        [name for name in SOLVERS if name not in OUR_STYLES],
-        [*plt.colormaps["tab10"].colors, *plt.colormaps["tab20b"].colors[::4]],
+        [name for name in SOLVERS if name not in OUR_STYLES and not name.endswith("-scaled")],
+        cycle([*plt.colormaps["tab10"].colors, *plt.colormaps["tab20b"].colors[::4]]),
         strict=False,
     )
 )
@@ -35,7 +43,11 @@ def draw_profile(axes: plt.Axes, results: Results, digits: int) -> None:
             width = 2.5 if name == suite.ours[0] else 1.2
             style = {"color": "black", "linestyle": OUR_STYLES[name], "linewidth": width}
         else:
-            style = {"color": PEER_COLORS[name], "linewidth": 1.2, "zorder": 1.9}
+            color, dashes = (
+                PEER_COLORS[name.removesuffix("-scaled")],
+                "--" if solver.scaled else "-",
+            )
+            style = {"color": color, "linestyle": dashes, "linewidth": 1.2, "zorder": 1.9}
         axes.semilogx(budgets, shares, label=solver.label, **style)
     axes.set(xlim=(1, suite.full_budget), ylim=(0, 101), xlabel="evaluations / (n + 1)")
     axes.set_ylabel(f"percent solved to tau = 1e-{digits}")

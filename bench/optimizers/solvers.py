@@ -3,11 +3,12 @@
 import importlib
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from .blackbox import Blackbox
 from .problem import Problem
+from .scaling import Scaled
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Cap:
 class Ours:
     label: str
     options: dict = field(default_factory=dict)
+    vector: bool = False  # is given the residuals and the name of their loss
 
     def load(self) -> Callable[[Blackbox], None]:
         return partial(self._solve, importlib.import_module("patternsearch").minimize)
@@ -46,8 +48,9 @@ class Ours:
             "integrality": problem.integrality,
         }
         options = {name: value for name, value in given.items() if value is not None}
-        options |= self.options
-        minimize(box.fun, problem.x0.copy(), max_evals=box.budget, rng=problem.seed, **options)
+        options |= self.options | ({"loss": problem.loss} if self.vector else {})
+        fun = box.residuals if self.vector else box.fun
+        minimize(fun, problem.x0.copy(), max_evals=box.budget, rng=problem.seed, **options)
 
 
 @dataclass(frozen=True)
@@ -55,15 +58,19 @@ class Peer:
     label: str
     function: str
     isolated: bool = False  # may crash, hang or swallow exceptions, so gets a process per run
+    scaled: bool = False
 
     def load(self) -> Callable[[Blackbox], None]:
         # The peers take seconds to import, and a rerun from the cache needs none of them.
-        return getattr(importlib.import_module(".peers", __package__), self.function)
+        solve = getattr(importlib.import_module(".peers", __package__), self.function)
+        return (lambda box: solve(Scaled(box))) if self.scaled else solve
 
 
 SOLVERS: dict[str, Ours | Peer] = {
     "default": Ours("patternsearch"),
     "restarts": Ours("patternsearch, restarts", {"restarts": True}),
+    "loss": Ours("patternsearch, loss", vector=True),
+    "adaptive": Ours("patternsearch, adaptive", {"method": "adaptive"}),
     "gps": Ours("patternsearch, gps", {"method": "gps"}),
     "mads": Ours("patternsearch, mads", {"method": "mads"}),
     "slsqp": Peer("SciPy SLSQP, restarted", "slsqp"),
@@ -81,4 +88,24 @@ SOLVERS: dict[str, Ours | Peer] = {
     "pymoo": Peer("pymoo PatternSearch", "pymoo_pattern_search"),
     "directsearch": Peer("directsearch", "direct_search", isolated=True),
     "nomad": Peer("NOMAD", "nomad", isolated=True),
+    "l-bfgs-b": Peer("SciPy L-BFGS-B, restarted", "limited_memory_bfgs"),
+    "py-bobyqa": Peer("Py-BOBYQA", "py_bobyqa"),
+    "dfo-ls": Peer("DFO-LS", "dfo_ls"),
+    "least-squares": Peer("SciPy least_squares", "least_squares"),
+    "least-squares-lm": Peer("SciPy least_squares, lm", "levenberg_marquardt"),
+    "epigraph": Peer("SciPy SLSQP on the epigraph", "epigraph"),
+}
+SCALABLE = (
+    "slsqp",
+    "cobyqa",
+    "cobyla",
+    "bobyqa",
+    "py-bobyqa",
+    "dfo-ls",
+    "least-squares",
+    "epigraph",
+)
+SOLVERS |= {
+    f"{name}-scaled": replace(SOLVERS[name], label=f"{SOLVERS[name].label}, scaled", scaled=True)
+    for name in SCALABLE
 }

@@ -12,6 +12,8 @@ from .runner import Results
 from .solvers import SOLVERS, Cap
 
 ORDINARY_ENDINGS = ("solved", "budget", "stopped")
+# In "times fewer", a run that misses within the first budget counts as the second.
+PATIENCE, MISSED = 25, 50
 
 
 def markdown(header: list[str], rows: Iterable[list[str]]) -> str:
@@ -29,12 +31,29 @@ def summary(results: Results) -> str:
     columns = list(product(suite.digits, suite.budgets))
     header = ["Solver", "Runs", *(f"1e-{digits}, {budget}(n+1)" for digits, budget in columns)]
     header += ["Solver ms per run"] * suite.timed
+    header += ["Times fewer for the first"] * suite.short + ["Final gaps"] * suite.gaps
     rows = []
     for name, traces in results.traces.items():
         cells = [_solved(results, name, digits, budget) for digits, budget in columns]
         cells += [_milliseconds(results, name)] if suite.timed else []
+        cells += [_times_fewer(results, name)] if suite.short else []
+        cells += [", ".join(f"{trace.gap:.1e}" for trace in traces.values())] * suite.gaps
         rows.append([SOLVERS[name].label, str(len(traces)), *cells, _remarks(results, name)])
     return markdown([*header, "Remarks"], rows)
+
+
+def times_fewer(ours: list[float], theirs: list[float]) -> float:
+    """Return the geometric mean of a peer's evaluations over ours, given in units of n + 1."""
+    costs = np.array([ours, theirs])
+    logs = np.log(np.where(costs <= PATIENCE, costs, MISSED))
+    return float(np.exp(np.mean(logs[1] - logs[0])))
+
+
+def _times_fewer(results: Results, name: str) -> str:
+    ours, digits = next(iter(results.traces)), max(results.suite.digits)
+    if name == ours:
+        return ""
+    return f"{times_fewer(results.costs(ours, digits, name), results.costs(name, digits)):.2f}"
 
 
 def _beside_ours(results: Results, name: str, figure: Callable[[str], str]) -> str:

@@ -5,11 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
+from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint, least_squares
 
 from bench.optimizers.blackbox import Blackbox, Finished
 from bench.optimizers.problem import Problem
 from bench.optimizers.runner import _in_own_process
+from bench.optimizers.scaling import Scaled
+from bench.optimizers.suites import more_wild
+from bench.optimizers.tables import times_fewer
 
 SPHERE = Problem("sphere", 0, lambda x: x @ x, np.array([3.0, 4.0]), optimum=0.0)
 ABOVE_ONE = NonlinearConstraint(lambda x: 1 - x[:1], np.array([-np.inf]), np.zeros(1))
@@ -59,6 +62,51 @@ def test_noise_reaches_the_solver_but_not_the_score():
     box = Blackbox(replace(SPHERE, noise=0.1), budget=10, digits=3)
     assert box.fun(SPHERE.x0) != box.fun(SPHERE.x0)
     assert box.trace.gap == 1
+
+
+def test_residuals_are_charged_and_scored_by_their_loss():
+    problem = replace(SPHERE, residuals=lambda x: x, loss="squares")
+    box = Blackbox(problem, budget=10, digits=3)
+    assert box.residuals(np.array([1.0, 0])).tolist() == [1, 0]
+    assert (box.trace.gap, box.trace.evaluations) == (1 / 25, 1)
+
+
+def test_a_scaled_solver_sees_the_same_problem():
+    plane = LinearConstraint([[1, 1]], 7, 7)
+    box = Blackbox(replace(SPHERE, linear=(plane,), nonlinear=ABOVE_ONE), budget=10, digits=3)
+    scaled = Scaled(box)
+    start, (linear, nonlinear) = scaled.problem.x0, scaled.constraints
+    assert start.tolist() == [1, 1]
+    assert (scaled.fun(start), linear.A @ start, nonlinear.fun(start)) == (25, 7, -2)
+
+
+def test_times_fewer_counts_a_late_run_as_missed():
+    assert times_fewer([5, 25], [10, 26]) == pytest.approx(2)
+    assert times_fewer([np.inf], [30]) == 1
+
+
+# The minima that Moré, Garbow and Hillstrom list.
+@pytest.mark.parametrize(
+    ("function", "minimum"),
+    [
+        (more_wild.linear_full_rank, 45 - 9),
+        (more_wild.linear_rank_one, 35 * 34 / (2 * 71)),
+        (more_wild.linear_zero_rows, (35**2 + 3 * 35 - 6) / (2 * 67)),
+        (more_wild.freudenstein_roth, 48.9842),
+        (more_wild.bard, 8.21487e-3),
+        (more_wild.kowalik_osborne, 3.07505e-4),
+        (more_wild.meyer, 87.9458),
+        (more_wild.watson, 2.28767e-3),
+        (more_wild.jennrich_sampson, 124.362),
+        (more_wild.brown_dennis, 85822.2),
+        (more_wild.osborne_1, 5.46489e-5),
+        (more_wild.osborne_2, 4.01377e-2),
+    ],
+)
+def test_more_wild_functions_have_their_published_minima(function, minimum):
+    start, count, _ = more_wild.CASES[function][0]
+    fit = least_squares(function, start, args=(count,), method="lm", ftol=1e-14, xtol=1e-14)
+    assert 2 * fit.cost == pytest.approx(minimum, rel=1e-5)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the peers are isolated by forking")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from ..problem import Problem
 from ..solvers import Cap
 
+SHORT_BUDGETS = (5, 10, 25)
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -18,12 +20,16 @@ class Suite:
     digits: tuple[int, ...] = (6,)  # the accuracies reported, as tau = 10 ** -digits
     ours: tuple[str, ...] = ("default", "gps", "mads")
     timed: bool = False
+    short: bool = False  # about expensive functions: adds small budgets and "times fewer"
+    gaps: bool = False  # few runs reach tau, so the table adds how far they got
+    loss: str | None = None  # passed on to the source
 
     @property
     def budgets(self) -> list[int]:
         """The budgets reported; our solver is run once, with the last."""
         last = self.shortened_budget or self.full_budget
-        return sorted({min(100, last), last})
+        early = [budget for budget in SHORT_BUDGETS if self.short and budget < last]
+        return sorted({*early, min(100, last), last})
 
     def within(self, budget: int) -> "Suite":
         return replace(self, shortened_budget=min(budget, self.full_budget))
@@ -33,7 +39,8 @@ class Suite:
 
     def problems(self, held_out: bool) -> list[Problem]:
         module, function = self.source.split(".")
-        return getattr(importlib.import_module(f".{module}", __package__), function)(held_out)
+        load = getattr(importlib.import_module(f".{module}", __package__), function)
+        return load(held_out, self.loss) if self.loss else load(held_out)
 
 
 def _uncapped(*names: str) -> dict[str, Cap]:
@@ -54,6 +61,32 @@ def _constrained(name: str, title: str, source: str, nomad: Cap, digits=(3,)) ->
     peers = {**_uncapped("slsqp", "cobyqa", "cobyla"), "nomad": nomad}
     return Suite(name, title, source, peers, full_budget=500, digits=digits, ours=("default",))
 
+
+def _also_scaled(*names: str) -> dict[str, Cap]:
+    return _uncapped(*(variant for name in names for variant in (name, f"{name}-scaled")))
+
+
+def _short(name: str, title: str, source: str, peers: dict[str, Cap], **options) -> Suite:
+    defaults = {"full_budget": SHORT_BUDGETS[-1], "digits": (5,), "ours": ("default", "adaptive")}
+    return Suite(name, title, source, peers, short=True, **defaults | options)
+
+
+def _fits(name: str, title: str, source: str) -> list[Suite]:
+    """Pose a source's residuals as a scalar sum of squares, and as a vector under each loss."""
+    squares = _also_scaled("least-squares", "dfo-ls") | _uncapped("least-squares-lm")
+    peers = {"squares": squares} | dict.fromkeys(("absolute", "max_absolute"), EPIGRAPH_PEERS)
+    vector = {"full_budget": 100, "ours": ("loss", "default")}
+    return [_short(name, f"{title}, as a scalar", source, MODEL_PEERS)] + [
+        _short(
+            f"{name}-{loss}", f'{title}, loss="{loss}"', source, peers[loss], loss=loss, **vector
+        )
+        for loss in peers
+    ]
+
+
+MODEL_PEERS = _also_scaled("bobyqa", "py-bobyqa", "cobyqa", "slsqp")
+CONSTRAINED_PEERS = _also_scaled("cobyqa", "cobyla", "slsqp")
+EPIGRAPH_PEERS = _also_scaled("epigraph")
 
 SUITES = {
     suite.name: suite
@@ -89,6 +122,32 @@ SUITES = {
             digits=(3,),
             ours=("default", "restarts"),
             timed=True,
+        ),
+        *_fits("more-wild", "Moré-Wild", "more_wild.problems"),
+        *_fits("calibration", "Calibration", "calibration.problems"),
+        _short("s2mpj-short", "S2MPJ, short budgets", "s2mpj.unconstrained", MODEL_PEERS),
+        _short(
+            "constrained-short",
+            "S2MPJ, constrained, short budgets",
+            "s2mpj.constrained",
+            CONSTRAINED_PEERS,
+            digits=(3,),
+        ),
+        _short(
+            "designs-short",
+            "Engineering designs, short budgets",
+            "designs.problems",
+            CONSTRAINED_PEERS,
+            digits=(3,),
+        ),
+        Suite(
+            "l1-regression",
+            "L1 regression at n = 100 and 300",
+            "regression.problems",
+            _uncapped("l-bfgs-b"),
+            digits=(3, 6),
+            ours=("default",),
+            gaps=True,
         ),
     ]
 }

@@ -2,9 +2,11 @@
 
 import math
 
-from .compiled import helper, inlined
+from .compiled import Vector, helper, inlined
+from .merit import merit
 from .outputs import infeasibility, objective
 from .state import State
+from .vectors import assign
 
 # An epoch descends from the incumbent; or checks a convergence from a shaken point; or explores
 # another place, and ends early unless it beats the best point.
@@ -24,6 +26,17 @@ def restart(state: State, purpose: int, step: float) -> None:
     state.step, state.failures, state.converged = step, 0, False
     if purpose == EXPLORING:
         state.value = state.previous_value = math.inf
+    elif merit(state, state.best_outputs) < state.value:
+        move_to(state, state.best_x, state.best_outputs)
+
+
+@inlined
+def move_to(state: State, point: Vector, outputs: Vector) -> None:
+    """Make an evaluated point the incumbent."""
+    assign(state.x, point)
+    assign(state.outputs, outputs)
+    state.value = merit(state, outputs)
+    state.success = state.value < state.previous_value - state.required_decrease
 
 
 @inlined

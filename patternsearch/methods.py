@@ -7,7 +7,7 @@ from typing import Any
 from .part import Part, for_one_run
 from .poll import Coordinate, Curvature, Directions, OrthoMADS, PollSet
 from .poll.base import PollFunction
-from .problem.statement import Problem
+from .problem.statement import FirstMove, Problem
 from .search import (
     Branching,
     Evolution,
@@ -16,6 +16,7 @@ from .search import (
     Newton,
     NoiseProbe,
     Pattern,
+    Plateau,
     QuasiNewton,
     Rescale,
     Restarts,
@@ -40,6 +41,13 @@ class Method:
     search: list[SearchStep] = field(default_factory=list)
     unit_steps: bool = False
 
+    @property
+    def first_move(self) -> FirstMove:
+        """How far to trust the size of the start."""
+        if self.unit_steps:
+            return "unit"
+        return "relative" if any(isinstance(one, Rescale) for one in self.search) else "larger"
+
 
 def _adaptive() -> Method:
     searches = [Rescale(), QuasiNewton(), NoiseProbe(), Newton(), Pattern(), Zeros(), Evolution()]
@@ -51,7 +59,7 @@ def _gps() -> Method:
 
 
 def _mads() -> Method:
-    return Method(OrthoMADS(), Mesh(), [Speculative()])
+    return Method(OrthoMADS(), Mesh(), [Rescale(), Speculative()])
 
 
 _METHODS: dict[str, Callable[[], Method]] = {"adaptive": _adaptive, "gps": _gps, "mads": _mads}
@@ -92,8 +100,11 @@ def _as_part(given: Any, protocol: type[Part], wrapper: type, name: str) -> Any:
 
 def add_for_problem(method: Method, problem: Problem, restarts: bool) -> None:
     """Add the search steps that any method needs for this kind of problem."""
+    # Right after the first probes, so that a flat start costs the other steps nothing.
+    probing = [k for k, one in enumerate(method.search) if isinstance(one, Rescale)]
+    method.search.insert(probing[0] + 1 if probing else 0, Plateau())
     if problem.box.grid[problem.embedding.free].any():
-        method.search = [Branching(), GridMoves(), *method.search]
+        method.search = [GridMoves(), *method.search, Branching()]
     if restarts:
         method.search.append(Restarts())
     if len(problem.offsets):

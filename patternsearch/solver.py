@@ -92,7 +92,7 @@ class Solver:
             integrality=integrality,
             grid=grid,
             initial_step=initial_step,
-            unit_steps=self._method.unit_steps,
+            first_move=self._method.first_move,
             loss=loss,
         )
         add_for_problem(self._method, problem, restarts)

@@ -9,6 +9,9 @@ from .compiled import Matrix, Struct, Vector, helper, inlined
 from .last_poll import Poll
 from .outputs import Layout
 
+# The default `step_tol`, as a share of the first step.
+STEP_TOLERANCE = 1e-8
+
 
 class Epoch(Struct):
     """Why the search last started afresh. It is private to `patternsearch.epochs`."""

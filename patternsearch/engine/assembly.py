@@ -11,10 +11,10 @@ from ..last_poll import Poll
 from ..outputs import Layout
 from ..problem.projection import Projection
 from ..problem.statement import Problem
-from ..state import Epoch, State
+from ..state import STEP_TOLERANCE, Epoch, State
 from ..status import Status
 from .machine import HISTORY_COLUMNS, Machine
-from .tolerances import FULL_RESOLUTION, STEP_TOLERANCE, VARIABLE_RESOLUTION
+from .tolerances import FULL_RESOLUTION, VARIABLE_RESOLUTION
 
 _UNLIMITED = 2**62
 _HISTORY_ROWS = 2048
@@ -69,13 +69,13 @@ def new_machine(problem: Problem, settings: Settings, seed: int) -> Machine:
     machine.state = state = _new_state(problem, settings, seed)
     machine.embedding, machine.has_grid = problem.embedding, bool(state.grid.any())
     if len(state.offsets):
-        machine.projection = Projection(state)
+        machine.projection = Projection(state, problem.strict)
     machine.status, machine.part, machine.size = Status.RUNNING, -1, 1
     machine.max_evals = settings.budget(len(problem.box.start))
     machine.max_iter, machine.restarts = _count(settings.max_iter), settings.restarts
     machine.f_target = -math.inf if settings.f_target is None else settings.f_target
     # A variable that moves this many first steps away has run off to infinity.
-    machine.horizon = np.abs(state.x) + 1e30 * state.step * state.scale
+    machine.horizon = np.abs(state.x) + 1e30 * np.maximum(state.step * state.scale, 1.0)
     machine.history = np.empty((_HISTORY_ROWS, len(HISTORY_COLUMNS) + len(state.x)))
     machine.history_stride, machine.best_index = 1, -1
     machine.step_tol = math.nan if settings.step_tol is None else settings.step_tol

@@ -23,9 +23,7 @@ class Parts:
     """The parts of one run, in the order of their turns."""
 
     def __init__(self, method: Method) -> None:
-        # Steps that can revive a converged search go first, since only they get a turn then.
-        searches = sorted(method.search, key=lambda search: not isinstance(search, Reviving))
-        self.all: list[Any] = [*searches, method.poll, method.step]
+        self.all: list[Any] = [*method.search, method.poll, method.step]
 
     def start(self, machine: Machine) -> None:
         """Start the parts, and size the loop's buffers for them."""
@@ -36,7 +34,7 @@ class Parts:
         directions = max(operator.index(poll.capacity(state)), 1)
         rows = max([directions, *(operator.index(search.capacity(state)) for search in searches)])
         machine.poll_part, machine.complete = len(searches), poll.complete
-        machine.revivers = sum(isinstance(search, Reviving) for search in searches) if size else 0
+        machine.reviving = np.array([isinstance(search, Reviving) for search in searches])
         machine.order = ORDERS.index(poll.order)
         state.poll.directions = np.zeros((directions, size))
         state.poll.values, machine.priority = np.zeros((2, directions))

@@ -81,7 +81,7 @@ def _status(machine: Machine) -> Status:
     state.converged = step_vanishes(state, state.step)
     if state.converged:
         machine.best_converged |= _ends_feasible(state)
-        if machine.revivers == 0 or _restarts_exhausted(machine):
+        if len(state.x) == 0 or _restarts_exhausted(machine):
             return converged_status(machine)
     return Status.MAX_ITER if state.iteration >= machine.max_iter else Status.RUNNING
 

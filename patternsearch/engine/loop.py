@@ -107,7 +107,7 @@ def _move_on(machine: Machine) -> None:
     polling = machine.part == machine.poll_part
     if machine.phase == BEGIN:
         open_iteration(machine)
-        machine.part, machine.phase = 0, PROPOSE
+        _pass_turn(machine, 0)
         if len(state.x) == 0:
             machine.reply, machine.phase = 0.0, STEPPED
     elif machine.phase == PROPOSED and (polling or machine.reply != 0):
@@ -115,13 +115,21 @@ def _move_on(machine: Machine) -> None:
         machine.phase = DISPATCH
     elif machine.phase == OBSERVED and machine.reply != 0 and not polling:
         machine.phase = PROPOSE
-    elif state.converged and machine.part + 1 == machine.revivers:
-        machine.status = converged_status(machine)
     elif polling or (state.success and not state.converged):
         tolerances.update_step_tolerance(machine)
         machine.part, machine.phase = machine.poll_part + 1, UPDATE
     else:
-        machine.part, machine.phase = machine.part + 1, PROPOSE
+        _pass_turn(machine, machine.part + 1)
+
+
+@inlined
+def _pass_turn(machine: Machine, part: int) -> None:
+    """Give a part its turn. After convergence, only the search steps that can restart have one."""
+    while machine.state.converged and part < machine.poll_part and not machine.reviving[part]:
+        part += 1
+    machine.part, machine.phase = part, PROPOSE
+    if machine.state.converged and part == machine.poll_part:
+        machine.status = converged_status(machine)
 
 
 @inlined

@@ -34,7 +34,7 @@ class Machine(Struct):
     observers: Indices
     part: int  # whose turn it is; -1 while the start is evaluated
     poll_part: int
-    revivers: int  # how many of the first search steps get a turn after convergence
+    reviving: Flags  # which search steps get a turn after convergence
     reply: float
     complete: bool
     order: int

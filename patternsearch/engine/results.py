@@ -4,7 +4,7 @@ import math
 
 from ..archive import kept, latest
 from ..compiled import Vector, helper, inlined, jit
-from ..epochs import best_infeasibility
+from ..epochs import best_infeasibility, move_to
 from ..merit import merit
 from ..outputs import has_failed, infeasibility, objective, violation
 from ..status import Status
@@ -48,10 +48,7 @@ def _move_if_better(machine: Machine, point: Vector, outputs: Vector) -> float:
     state = machine.state
     value = merit(state, outputs)
     if value < state.value:
-        assign(state.x, point)
-        assign(state.outputs, outputs)
-        state.value = value
-        state.success = value < state.previous_value - state.required_decrease
+        move_to(state, point, outputs)
     return value
 
 

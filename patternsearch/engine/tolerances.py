@@ -7,13 +7,11 @@ from ..epochs import end_exploration_if_ahead, is_exploring
 from ..last_poll import largest_change
 from ..merit import set_penalty
 from ..outputs import excesses, objective
-from ..state import State
+from ..state import STEP_TOLERANCE, State
 from ..vectors import fill
 from .machine import Machine
 from .results import rank_again
 
-# The default, as a share of the first step.
-STEP_TOLERANCE = 1e-8
 # A first step can be far too long for the place where the search ends. So the default tolerance
 # is lowered until it resolves either the value or every variable, to these shares of themselves.
 _VALUE_RESOLUTION, VARIABLE_RESOLUTION = 1e-6, 1e-7
@@ -28,8 +26,8 @@ _EXPLORING_TOLERANCE = 1e-2
 CONSTRAINT_TOLERANCE = 1e-6
 # It grows where it would be less than these shares of the size and of the limit.
 _ATTAINABLE, _ROUNDING = 1e-9, 1e-15
-# Groups of points shorter than this share of the first step say little about a constraint's size.
-_SHORTEST_SURVEY = 1e-3
+# Points within these shares of the first step show a constraint's slope rather than its rounding.
+_SHORTEST_SURVEY, _LONGEST_SURVEY = 1e-6, 2.5
 # A size is revised only by more than this factor, since the whole archive is then ranked again.
 _SIZE_SLACK = 4.0
 
@@ -80,9 +78,10 @@ def constraint_tolerance(size: float, limit: float) -> float:
 
 @helper
 def survey_constraints(machine: Machine) -> None:
-    """Measure the constraints' sizes on the group just evaluated, if it spans a useful distance."""
+    """Measure the constraints' sizes on the group just evaluated, if it is a poll or the first."""
     state, layout = machine.state, machine.state.layout
-    if is_exploring(state) or state.value == math.inf or machine.size < len(state.x) + 1:
+    first = state.iteration == 0 and machine.size > len(state.x)
+    if not (first or state.polled) or is_exploring(state) or state.value == math.inf:
         return
     objective_change, revised = _measure_changes(machine), False
     for k in range(len(layout.sizes)):
@@ -107,7 +106,7 @@ def _measure_changes(machine: Machine) -> float:
         for j in range(len(state.x)):
             distance = max(distance, abs(machine.points[row, j] - state.x[j]) / state.scale[j])
         distance /= state.initial_step
-        if machine.values[row] == math.inf or not _SHORTEST_SURVEY <= distance <= 2.5:
+        if machine.values[row] == math.inf or not _SHORTEST_SURVEY <= distance <= _LONGEST_SURVEY:
             continue
         change = abs(objective(outputs) - objective(state.outputs))
         objective_change = max(objective_change, change / distance)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import Matrix, Struct, Vector, inlined, jit
+from ..compiled import Flags, Matrix, Struct, Vector, inlined, jit
 from ..least_distance import LeastDistance, solve
 from ..state import State
 
@@ -12,15 +12,14 @@ class Projection(Struct):
 
     normals: Matrix
     offsets: Vector
-    scale: Vector
+    strict: Flags  # the rows that must hold even after rounding
+    scale: Vector  # the one that the workspace's rows are in
     problem: LeastDistance
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, strict: Flags) -> None:
         self.normals, self.offsets = faces(state)
-        self.scale = state.scale.copy()
-        self.problem = LeastDistance(*self.normals.shape)
-        # Variables on a grid stay where they are.
-        self.problem.rows = self.normals * state.scale * (state.grid == 0)
+        self.scale, self.problem = np.zeros(len(state.x)), LeastDistance(*self.normals.shape)
+        self.strict = np.r_[strict, np.zeros(len(self.offsets) - len(strict), dtype=bool)]
 
 
 def faces(state: State) -> tuple[Matrix, Vector]:
@@ -39,6 +38,7 @@ def project(projection: Projection, state: State, point: Vector) -> bool:
     for _ in range(3):
         if _measure_slack(projection, state, point):
             return True
+        _follow_scale(projection, state)
         if not solve(problem, len(problem.limits)):
             return False
         for j in range(len(point)):
@@ -47,15 +47,28 @@ def project(projection: Projection, state: State, point: Vector) -> bool:
 
 
 @inlined
+def _follow_scale(projection: Projection, state: State) -> None:
+    for j in range(len(state.x)):
+        # Variables on a grid stay where they are.
+        if state.grid[j] == 0.0 and projection.scale[j] != state.scale[j]:
+            projection.scale[j] = state.scale[j]
+            for i in range(len(projection.offsets)):
+                projection.problem.rows[i, j] = projection.normals[i, j] * state.scale[j]
+
+
+@inlined
 def _measure_slack(projection: Projection, state: State, point: Vector) -> bool:
     """Set the limits of the move, and return whether the point is feasible up to rounding."""
-    feasible = True
+    feasible, reach = True, 1e-2 * min(state.step, state.initial_step)
     for i in range(len(projection.offsets)):
         slack, magnitude = projection.offsets[i], 0.0
         for j in range(len(point)):
             slack -= projection.normals[i, j] * point[j]
-            magnitude += abs(projection.normals[i, j]) * (abs(point[j]) + 1e-2 * state.scale[j])
+            magnitude += abs(projection.normals[i, j]) * (abs(point[j]) + reach * state.scale[j])
         rounding = 1e-14 * magnitude
+        if projection.strict[i]:
+            # Twice the rounding of the test, and as much for the user's own sum.
+            slack -= 3.0 * rounding + 1e-14 * abs(projection.offsets[i])
         feasible &= slack >= -rounding
         # A little room keeps opposite faces that meet from looking inconsistent.
         projection.problem.limits[i] = slack + 0.1 * rounding

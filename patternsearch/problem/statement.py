@@ -1,6 +1,6 @@
 """The whole problem, checked and reduced to its free variables."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,10 @@ from .constraints import read_constraints
 from .embedding import embed_rows
 from .linear import embedding_for, feasible_start, holds, inequalities
 from .replies import Reader
+
+# The first move of a variable without a telling range: 1; a quarter of its start; or the larger of
+# the two, where nothing would correct a start that is tiny by accident.
+FirstMove = Literal["unit", "relative", "larger"]
 
 
 class Problem:
@@ -26,7 +30,7 @@ class Problem:
         integrality: ArrayLike | None,
         grid: ArrayLike | None,
         initial_step: ArrayLike | None,
-        unit_steps: bool,
+        first_move: FirstMove,
         loss: str | None,
     ) -> None:
         self.box = box = read_box(x0, bounds, integrality, grid)
@@ -34,7 +38,7 @@ class Problem:
         self.constraints = read_constraints(constraints, len(box.start))
         self.reader = Reader(self.constraints.nonlinear, loss)
         if initial_step is None:
-            self.step, self.scale = 1.0, _default_scale(box, unit_steps)
+            self.step, self.scale = 1.0, _default_scale(box, first_move)
         else:
             steps = per_variable(initial_step, len(box.start), "initial_step")
             if not (np.isfinite(steps).all() and (steps > 0).all()):
@@ -45,8 +49,9 @@ class Problem:
             box.start = feasible_start(box, self.constraints, self.scale)
         self.embedding = embedding_for(box, self.constraints, self.scale)
         self.normals, self.offsets = np.zeros((0, len(self.embedding.free))), np.zeros(0)
+        self.strict = np.zeros(0, dtype=bool)
         if linear:
-            self.normals, self.offsets = inequalities(self.constraints, self.embedding)
+            self.normals, self.offsets, self.strict = inequalities(self.constraints, self.embedding)
 
     def embed(self, points: Matrix) -> Matrix:
         """Return points of the free variables with all variables."""
@@ -70,12 +75,17 @@ class Problem:
         return all(constraint.is_kept(x) for constraint in self.constraints.nonlinear)
 
 
-def _default_scale(box: Box, unit_steps: bool) -> Vector:
+def _default_scale(box: Box, first_move: FirstMove) -> Vector:
     """Guess the size of a sensible first move of each variable.
 
     It is a quarter of the range, but a range far wider than the start is only a safety net.
     """
-    magnitude = np.ones(len(box.start)) if unit_steps else np.maximum(np.abs(box.start) / 4, 1.0)
-    quarter = box.upper / 4 - box.lower / 4
-    telling = (quarter > 0) & (quarter <= 100 * np.maximum(np.abs(box.start), 1.0))
-    return np.maximum(np.where(telling, quarter, magnitude), box.grid)
+    quarter, size = box.upper / 4 - box.lower / 4, np.abs(box.start)
+    if first_move == "relative":
+        # Without a size, the range is the only hint there is. No unit is as small as this.
+        sized = size > 1e-60
+        guess, widest = np.where(sized, size / 4, 1.0), np.where(sized, 100 * size, 1e300)
+    else:
+        guess = np.ones(len(size)) if first_move == "unit" else np.maximum(size / 4, 1.0)
+        widest = 100 * np.maximum(size, 1.0)
+    return np.maximum(np.where((quarter > 0) & (quarter <= widest), quarter, guess), box.grid)

@@ -6,6 +6,7 @@ from .faces import Faces
 from .genetic import Genetic
 from .grid import Branching, GridMoves
 from .noise import NoiseProbe
+from .plateau import Plateau
 from .quasi_newton import QuasiNewton
 from .rays import Newton, Pattern
 from .rescale import Rescale
@@ -24,6 +25,7 @@ __all__ = [
     "Newton",
     "NoiseProbe",
     "Pattern",
+    "Plateau",
     "QuasiNewton",
     "Random",
     "Rescale",

@@ -42,7 +42,7 @@ class Evolution(SearchStep):
     tested: bool
     gridded: bool
     coarse: bool  # this run ends early, since the other parts finish faster
-    at_edge: bool
+    thorough: bool  # this run is repeated until it gains nothing
     size: int
     value_to_beat: float  # by another part, before the next run
     goal: float  # what a repeat must beat; inf on a first run
@@ -114,7 +114,7 @@ def _go_on_or_end(search: Evolution, state: State, extent: float) -> None:
     search.running = extent > finest and search.stalled < 20 + 3 * len(state.x)
     if gained and not search.coarse:
         search.value_to_beat = state.value - _resolution(search, state)
-    if gained and search.at_edge and not search.running:
+    if gained and search.thorough and not search.running:
         _begin(search, state, search.value_to_beat - 3.0 * _gain_needed(state, state.value))
         for i in range(len(search.factor)):
             rescale(search.factor[i], _REPEAT_FROM * state.initial_step / max(extent, 1e-300))
@@ -138,16 +138,17 @@ def _width_if_due(search: Evolution, state: State) -> float:
     # Noise that is this small beside the progress is the rounding of terms that cancel.
     noisy = noise > 1e-12 * abs(state.initial_value - state.value)
     small = len(state.x) <= _MAX_SIZE
-    search.coarse = search.at_edge = False
+    search.coarse = search.thorough = False
     if is_exploring(state) or state.value == math.inf:
         return 0.0
     if small and (noisy or search.gridded) and is_confirming(state) and not search.tested:
-        search.tested, search.coarse = True, not noisy
+        search.tested, search.coarse, search.thorough = True, not noisy, noisy
         return state.initial_step
     if not state.value + 3.0 * _gain_needed(state, state.value) < search.value_to_beat:
         return 0.0
-    search.at_edge = 4 * poll.failed >= poll.size > 0 and poll.step < 0.03 * state.initial_step
-    if search.always or search.at_edge:
+    at_edge = 4 * poll.failed >= poll.size > 0 and poll.step < 0.03 * state.initial_step
+    search.thorough = at_edge or is_confirming(state)
+    if search.always or at_edge:
         return max(state.step, 0.05 * state.initial_step)
     drowned = small and noisy and poll.number > 3 and largest_bend(poll) < 30.0 * noise
     return state.step if drowned else 0.0

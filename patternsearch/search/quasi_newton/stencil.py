@@ -10,6 +10,8 @@ from ...vectors import assign, combine
 
 # The shortest move, relative to the size of x, that rounding leaves accurate enough.
 _RESOLUTION = 1e-11
+# Where steps are themselves that short, a move of some fifty roundings has to do.
+_EPSILON, _COARSEST = 2e-16, 1e-14
 
 
 class Stencil(Struct):
@@ -33,7 +35,7 @@ class Stencil(Struct):
 
 @helper
 def plan(
-    stencil: Stencil, state: State, factor: Matrix, center: Vector, length: float, skipped: Flags
+    stencil: Stencil, state: State, factor: Matrix, center: Vector, length: float, reach: float, skipped: Flags
 ) -> None:
     """Lay the stencil around `center`, with the given length unless rounding needs more."""
     weights, size = stencil.weights, 1e-3 * state.initial_step
@@ -45,10 +47,18 @@ def plan(
     for i in range(len(factor)):
         stencil.lengths[i] = 0.0
         if not skipped[i]:
-            stencil.lengths[i] = max(
-                length, _RESOLUTION * size / _weighted_norm(factor[i], weights)
-            )
+            row_length = _weighted_norm(factor[i], weights)
+            stencil.lengths[i] = max(length, _resolved(size, reach * row_length) / row_length)
             _enqueue(stencil, i)
+
+
+@inlined
+def _resolved(size: float, step: float) -> float:
+    """Return the shortest move from a point of this size, when steps are so long.
+
+    Near the limit of rounding, it is a compromise between an exact move and a short one.
+    """
+    return min(max(math.sqrt(_EPSILON * size * step), _COARSEST * size), _RESOLUTION * size)
 
 
 @inlined

@@ -12,6 +12,8 @@ from ...vectors import assign, dot
 
 # A side with less room than this share of the other is replaced by a point halfway along that.
 _CRAMPED = 0.1
+# With less room than this share of the step, an axis is blocked.
+_BLOCKED = 1e-3
 # A change below this share of the value is rounding.
 _ROUNDING = 1e-14
 # A constraint that a probe changes by this share of its slack is about to matter, like a bend.
@@ -30,7 +32,8 @@ class Probes(Struct):
     center: Vector
     center_outputs: Vector
     slopes: Vector
-    bends: Vector  # inf if both points failed
+    bends: Vector  # NaN if one side failed, and inf if the other did too
+    reaches: Vector  # the change of each constraint within its radius of curvature
     gains: Vector  # of the better point over the center
     level: Flags  # both points have about the same value, which is not the center's
     failing: Vector  # the sign of the side on which a point has failed, or 0
@@ -46,6 +49,10 @@ def place(probes: Probes, state: State, j: int, out: Matrix) -> None:
     length = state.initial_step * state.scale[j]
     up = 0.0 if probes.failing[j] > 0.0 else min(length, _room(probes.center, state, j, 1.0))
     down = 0.0 if probes.failing[j] < 0.0 else min(length, _room(probes.center, state, j, -1.0))
+    if max(up, down) < _BLOCKED * length and len(state.offsets) and probes.failing[j] == 0.0:
+        # At a corner, the engine's projection moves other variables to make room.
+        up = min(length, state.upper[j] - probes.center[j])
+        down = min(length, probes.center[j] - state.lower[j])
     assign(out[0], probes.center)
     assign(out[1], probes.center)
     out[0, j] += up if up >= _CRAMPED * down else -0.5 * down
@@ -75,8 +82,9 @@ def measure(probes: Probes, state: State, j: int, points: Matrix, row: int, valu
         probes.bends[j] = math.inf
         if first * second < 0.0 and min(values[row], values[row + 1]) < math.inf:
             probes.failing[j] = math.copysign(1.0, first if values[row] == math.inf else second)
+            probes.bends[j] = math.nan
         return
-    if first * second * (first - second) == 0.0:
+    if min(abs(first), abs(second), abs(first - second)) <= _BLOCKED * max(abs(first), abs(second)):
         return
     value = objective(center)
     changes = objective(one) - value, objective(other) - value
@@ -89,6 +97,7 @@ def measure(probes: Probes, state: State, j: int, points: Matrix, row: int, valu
         changes = excesses(one)[k] - excess, excesses(other)[k] - excess
         slope, bend = _differences(first, second, changes[0], changes[1])
         if slope + bend > _ROUNDING * abs(excess):
+            probes.reaches[k] = max(probes.reaches[k], abs(excess) + slope * slope / bend)
             probes.slopes[j] += penalties(state)[k] * slope
             probes.bends[j] += penalties(state)[k] * (bend + slope * (slope > _NEARING * abs(excess)))
 

@@ -7,6 +7,7 @@ import numpy as np
 from ...compiled import Flags, Matrix, Vector, helper, inlined, jit
 from ...epochs import is_confirming, move_to
 from ...last_poll import largest_change
+from ...merit import penalties
 from ...outputs import excesses, objective
 from ...state import State
 from ...vectors import assign, fill
@@ -45,6 +46,7 @@ class Rescale(SearchStep):
     """
 
     rounds: int
+    looked_again: bool
     epoch: int
     first_scale: Vector
     factors: Vector  # of the last correction
@@ -76,6 +78,7 @@ class Rescale(SearchStep):
     def widen(self, state: State) -> None:
         """Allocate what depends on the number of constraints."""
         self.probes.center_outputs = np.zeros(len(state.outputs))
+        self.probes.reaches = np.zeros_like(state.layout.sizes)
 
     @jit
     def propose(self, state: State, out: Matrix) -> int:
@@ -94,6 +97,7 @@ class Rescale(SearchStep):
     def observe(self, state: State, points: Matrix, values: Vector) -> bool:
         """Correct the scales, and try those again that were far off."""
         row, found = 0, self.probes
+        fill(found.reaches, 0.0)
         for j in range(len(state.x)):
             if self.doubtful[j]:
                 probes.measure(found, state, j, points, row, values)
@@ -101,13 +105,16 @@ class Rescale(SearchStep):
                 row += 2
         target, leader, again = _target(self, state), _leader(found), False
         for j in range(len(state.x)):
-            if state.grid[j] == 0.0:
+            if math.isnan(self.effects[j]):
+                again = True
+            elif state.grid[j] == 0.0:
                 factor = _wanted(self, state, j, target, j == leader)
                 self.doubtful[j] = _correct(self, state, j, factor)
                 again |= self.doubtful[j]
         # The constraints' weights change with the scales, so all variables are measured anew.
         for j in range(len(state.x) if again and len(excesses(state.outputs)) else 0):
             self.doubtful[j] = state.grid[j] == 0.0
+        again = again or _look_again_at_idle(self, state)
         self.rounds = self.rounds + 1 if again else _MAX_ROUNDS
         return self.rounds < _MAX_ROUNDS
 
@@ -115,16 +122,39 @@ class Rescale(SearchStep):
 @inlined
 def _open(search: Rescale, state: State) -> None:
     zoom = _zoom(state) if search.epoch >= 0 else 1.0
-    search.epoch, search.rounds = state.epoch, 0
+    search.epoch, search.rounds, search.looked_again = state.epoch, 0, False
+    for j in range(len(state.x)):
+        search.doubtful[j] = state.grid[j] == 0.0
+        state.scale[j] *= zoom if search.doubtful[j] else 1.0
+    _center(search, state)
+
+
+@helper
+def _center(search: Rescale, state: State) -> None:
+    """Probe around the incumbent from now on, and forget the brackets."""
     assign(search.probes.center, state.x)
     assign(search.probes.center_outputs, state.outputs)
     for j in range(len(state.x)):
-        search.doubtful[j], search.active[j] = state.grid[j] == 0.0, False
-        state.scale[j] *= zoom if search.doubtful[j] else 1.0
-        search.first_scale[j], search.factors[j], search.limits[j] = state.scale[j], 1.0, math.inf
-    fill(search.probes.failing, 0.0)
-    fill(search.ceilings, math.inf)
-    fill(search.previous_effects, math.nan)
+        search.first_scale[j], search.factors[j], search.active[j] = state.scale[j], 1.0, False
+        search.limits[j] = search.ceilings[j] = math.inf
+        search.previous_effects[j], search.probes.failing[j] = math.nan, 0.0
+        search.probes.gains[j] = 0.0
+
+
+@inlined
+def _look_again_at_idle(search: Rescale, state: State) -> bool:
+    """Probe the variables that did nothing once more, if another one has moved since."""
+    moved = idle = False
+    for j in range(len(state.x)):
+        moved |= state.x[j] != search.probes.center[j]
+        idle |= search.effects[j] == 0.0 and state.grid[j] == 0.0
+    if search.looked_again or not (moved and idle):
+        return False
+    _center(search, state)
+    search.looked_again = True
+    for j in range(len(state.x)):
+        search.doubtful[j] = search.effects[j] == 0.0 and state.grid[j] == 0.0
+    return True
 
 
 @inlined
@@ -169,6 +199,9 @@ def _target(search: Rescale, state: State) -> float:
     target = max(target, _SMALLEST_EFFECT * size)
     for gain in search.probes.gains:
         target = max(target, search.share * gain)
+    for k in range(len(search.probes.reaches)):
+        if search.probes.reaches[k] > 0.0:
+            target = min(target, _LARGEST_EFFECT * penalties(state)[k] * search.probes.reaches[k])
     return target
 
 

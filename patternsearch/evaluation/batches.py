@@ -19,6 +19,9 @@ from ..problem.constraints import Nonlinear, as_floats
 Outcome = tuple[tuple[Any, list[Any]] | Exception, float]
 Evaluate = Callable[[Matrix], Iterator[tuple[int, Outcome]]]
 
+# A small task goes with each point. Scattering needs live workers, and its data dies with them.
+_LARGEST_RESENT_BYTES = 2**20
+
 
 @dataclass
 class Functions:
@@ -71,26 +74,42 @@ def evaluator(functions: Functions, vectorized: bool, workers: Any, stack: ExitS
     task = functions.task()
     if workers is None:
         return partial(_mapped, map, _guarded(task))
-    from loky import wrap_non_picklable_objects
+    from .packing import Portable
 
     if count := worker_count(workers):
         from .processes import Processes
 
         processes = stack.enter_context(Processes(count, task))
         return partial(_submitted, processes, processes.run)
-    if hasattr(workers, "get_executor"):
-        # A Dask client. Impure tasks are never merged, which a noisy objective needs.
-        workers = workers.get_executor(pure=False)
+    # The `map` of a Dask client returns futures, so the client stands in for it.
+    if hasattr(client := getattr(workers, "__self__", workers), "get_executor"):
+        return _on_dask(client, task)
     if isinstance(workers, Executor):
-        return partial(_submitted, workers, wrap_non_picklable_objects(task, keep_wrapper=False))
+        return partial(_submitted, workers, Portable(task, workers))
     if callable(workers):
-        return partial(
-            _mapped, workers, wrap_non_picklable_objects(_guarded(task), keep_wrapper=False)
-        )
+        return partial(_mapped, workers, Portable(_guarded(task), workers))
     raise TypeError(
         "`workers` must be a number, a map-like callable, a `concurrent.futures` executor or a "
         f"Dask client, not {workers!r}."
     )
+
+
+def _on_dask(client: Any, task: Callable[[Vector], Outcome]) -> Evaluate:
+    from .packing import pack
+    from .remote import call
+
+    futures: list[Any] = []
+    packed = pack(task, futures=futures)
+    if len(packed) > _LARGEST_RESENT_BYTES:
+        packed = client.scatter(packed, broadcast=True, hash=False)
+    # Impure tasks are never merged, which a noisy objective needs.
+    executor = client.get_executor(pure=False)
+
+    # Dask would send `call` itself by name, and its workers would import the package for it.
+    def evaluate(x: Any, packed: bytes, *values: Any) -> Any:
+        return call(packed, x, *values)
+
+    return partial(_submitted, executor, evaluate, shared=(packed, *futures))
 
 
 def _guarded(task: Callable[[Vector], Outcome]) -> Callable[[Vector], Outcome]:
@@ -110,8 +129,10 @@ def _mapped(mapper: Any, task: Any, points: Matrix) -> Iterator[tuple[int, Outco
     return zip(range(len(points)), mapper(task, list(points)), strict=True)
 
 
-def _submitted(executor: Executor, task: Any, points: Matrix) -> Iterator[tuple[int, Outcome]]:
-    futures = {executor.submit(task, x): index for index, x in enumerate(points)}
+def _submitted(
+    executor: Executor, task: Any, points: Matrix, shared: tuple[Any, ...] = ()
+) -> Iterator[tuple[int, Outcome]]:
+    futures = {executor.submit(task, x, *shared): index for index, x in enumerate(points)}
     try:
         for future in as_completed(futures):
             error = future.exception()

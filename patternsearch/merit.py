@@ -16,7 +16,8 @@ def merit(state: State, outputs: Vector) -> float:
     value, excess, penalty = objective(outputs), excesses(outputs), penalties(state)
     for k in range(len(excess)):
         if not excess[k] <= 0.0:
-            value += penalty[k] * excess[k]
+            # A weight that is still too small must not let the search run off to infinity.
+            value += penalty[k] * excess[k] * max(excess[k] / state.layout.steep_from[k], 1.0)
     return math.inf if math.isnan(value) else value
 
 

@@ -13,6 +13,7 @@ from .search import (
     Evolution,
     Faces,
     GridMoves,
+    IntegerProgram,
     Newton,
     NoiseProbe,
     Pattern,
@@ -104,7 +105,9 @@ def add_for_problem(method: Method, problem: Problem, restarts: bool) -> None:
     probing = [k for k, one in enumerate(method.search) if isinstance(one, Rescale)]
     method.search.insert(probing[0] + 1 if probing else 0, Plateau())
     if problem.box.grid[problem.embedding.free].any():
-        method.search = [GridMoves(), *method.search, Branching()]
+        constrained = len(problem.offsets) or problem.constraints.nonlinear
+        programs = [IntegerProgram()] if constrained else []
+        method.search = [GridMoves(), *method.search, *programs, Branching()]
     if restarts:
         method.search.append(Restarts())
     if len(problem.offsets):

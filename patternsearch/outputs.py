@@ -28,12 +28,15 @@ class Layout(Struct):
         About how much a step of the first size changes the excess.
     tolerances : ndarray
         The excess that still counts as feasible.
+    steep_from : ndarray
+        The excess beyond which its penalty grows as the square.
     """
 
     loss: int
     residuals: int
     sizes: Vector
     tolerances: Vector
+    steep_from: Vector
 
 
 def join_outputs(value: float, excess: Iterable[float] = ()) -> Vector:

@@ -112,6 +112,7 @@ class Storage:
         limits = [one.sides(count)[2] for one, count in zip(self.constraints, self.counts)]  # noqa: B905
         machine.limits = np.concatenate(limits) if limits else np.zeros(len(excess))
         machine.changes, state.penalty = np.zeros(len(excess)), np.ones(len(outputs))
+        state.layout.steep_from = np.full(len(excess), np.inf)
         state.layout.sizes = np.full(len(excess), _UNKNOWN_SIZE)
         default = [constraint_tolerance(_UNKNOWN_SIZE, limit) for limit in machine.limits]
         given = np.full(len(excess), machine.constraint_tol)

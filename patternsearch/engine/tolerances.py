@@ -30,6 +30,8 @@ _ATTAINABLE, _ROUNDING = 1e-9, 1e-15
 _SHORTEST_SURVEY, _LONGEST_SURVEY = 1e-6, 2.5
 # A size is revised only by more than this factor, since the whole archive is then ranked again.
 _SIZE_SLACK = 4.0
+# A violation of so many times the constraint's size, or its first excess, is far outside.
+_FAR_OUTSIDE = 3.0
 
 
 @inlined
@@ -90,6 +92,8 @@ def survey_constraints(machine: Machine) -> None:
             layout.sizes[k], revised = size, True
             if math.isnan(machine.constraint_tol):
                 layout.tolerances[k] = constraint_tolerance(size, machine.limits[k])
+        if size > 0.0 and (state.iteration == 0 or layout.steep_from[k] == math.inf):
+            layout.steep_from[k] = _FAR_OUTSIDE * max(size, abs(excesses(state.outputs)[k]))
         if size > 0.0 and objective_change > 0.0 and state.iteration == 0:
             set_penalty(state, k, objective_change / size)
     if revised:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..compiled import Matrix, Vector, helper, jit
-from ..state import State, normal
+from ..state import State, normal, step_vanishes
 from ..vectors import dot, norm
 from .base import PollSet
 
@@ -16,7 +16,7 @@ class OrthoMADS(PollSet):
     They are the columns of the Householder matrix ``|q|^2 I - 2 q q'`` of an integer vector `q`,
     and their negatives (Abramson, Audet, Dennis and Le Digabel, 2009). `q` follows a random
     direction, and grows as the mesh gets finer than the step, so that the directions become
-    dense. Without a mesh, `q` is not rounded.
+    dense. Without a mesh, `q` is not rounded. The last poll before convergence follows the axes.
 
     Parameters
     ----------
@@ -37,12 +37,13 @@ class OrthoMADS(PollSet):
     @jit
     def directions(self, state: State, out: Matrix) -> int:
         """Write the directions."""
-        size = len(state.x)
+        # Random directions can miss a narrow cone of descent many times in a row.
+        size, last = len(state.x), step_vanishes(state, 0.5 * state.step)
         for i in range(size):
             # A variable next to a bound keeps its own axis, so that the poll follows the face.
             reach = state.step * state.scale[i]
             inside = state.lower[i] + reach < state.x[i] < state.upper[i] - reach
-            self.axis[i] = normal(state) if inside else 0.0
+            self.axis[i] = normal(state) if inside and not last else 0.0
         q, cells = self.axis, dot(self.axis, self.axis)
         if state.mesh > 0.0:
             q, cells = self.rounded, state.step / state.mesh

@@ -5,6 +5,7 @@ from .evolution import Evolution
 from .faces import Faces
 from .genetic import Genetic
 from .grid import Branching, GridMoves
+from .integer_program import IntegerProgram
 from .noise import NoiseProbe
 from .plateau import Plateau
 from .quasi_newton import QuasiNewton
@@ -21,6 +22,7 @@ __all__ = [
     "Faces",
     "Genetic",
     "GridMoves",
+    "IntegerProgram",
     "LatinHypercube",
     "Newton",
     "NoiseProbe",

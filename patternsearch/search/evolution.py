@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import Indices, Matrix, Vector, helper, inlined, jit
 from ..epochs import is_confirming, is_exploring
-from ..last_poll import largest_bend
+from ..last_poll import largest_bend, largest_change
 from ..state import State, noise_at, normal, scaled_length
 from ..vectors import add, assign, combine, combine_rows, dot, fill, norm, rescale
 from .base import SearchStep
@@ -17,6 +17,9 @@ _MAX_SIZE = 100
 _REPULSION = 1.5
 # In units of the first step: where a repeat starts, and where it ends if it gains nothing.
 _REPEAT_FROM, _REPEAT_TO = 0.3, 1e-5
+# A jump shows where a poll this many times shorter than another, and below this share of the first
+# step, still finds half its change.
+_CLIFF_SHRINKAGE, _CLIFF_STEP = 30.0, 1e-4
 
 
 class Evolution(SearchStep):
@@ -48,6 +51,9 @@ class Evolution(SearchStep):
     goal: float  # what a repeat must beat; inf on a first run
     record: float  # the least median of a generation
     stalled: int
+    cliff: bool  # the values jump next to the incumbent
+    poll_step: float  # of the poll that the next much shorter one is compared with
+    poll_change: float
     mean: Vector
     factor: Matrix  # a point is ``mean + draw @ factor``
     path: Vector
@@ -67,6 +73,7 @@ class Evolution(SearchStep):
         self.factor, self.draws = np.zeros((count, count)), np.zeros((self.size, count))
         self.weights, self.ranks = np.zeros(self.size), np.zeros(self.size, dtype=np.int64)
         self.running, self.tested, self.value_to_beat = False, False, math.inf
+        self.cliff, self.poll_step = False, 0.0
         self.gridded = bool(state.grid.any())
 
     def capacity(self, state: State) -> int:
@@ -136,7 +143,9 @@ def _width_if_due(search: Evolution, state: State) -> float:
     """Return the step with which a run should start now, or 0."""
     poll, noise = state.poll, noise_at(state, state.value)
     # Noise that is this small beside the progress is the rounding of terms that cancel.
-    noisy = noise > 1e-12 * abs(state.initial_value - state.value)
+    negligible = 1e-12 * abs(state.initial_value - state.value)
+    noisy = noise > negligible or state.relative_noise > 1e-12
+    _note_cliff(search, state, max(30.0 * noise, negligible, 1e-12 * abs(state.value)))
     small = len(state.x) <= _MAX_SIZE
     search.coarse = search.thorough = False
     if is_exploring(state) or state.value == math.inf:
@@ -147,11 +156,23 @@ def _width_if_due(search: Evolution, state: State) -> float:
     if not state.value + 3.0 * _gain_needed(state, state.value) < search.value_to_beat:
         return 0.0
     at_edge = 4 * poll.failed >= poll.size > 0 and poll.step < 0.03 * state.initial_step
+    at_edge |= search.cliff
     search.thorough = at_edge or is_confirming(state)
     if search.always or at_edge:
         return max(state.step, 0.05 * state.initial_step)
     drowned = small and noisy and poll.number > 3 and largest_bend(poll) < 30.0 * noise
     return state.step if drowned else 0.0
+
+
+@inlined
+def _note_cliff(search: Evolution, state: State, least_jump: float) -> None:
+    """Note whether the values around the incumbent stay apart however short the step is."""
+    poll = state.poll
+    if poll.step > search.poll_step or _CLIFF_SHRINKAGE * poll.step < search.poll_step:
+        change, short = largest_change(poll), poll.step < _CLIFF_STEP * state.initial_step
+        stays = poll.step < search.poll_step and change > max(0.5 * search.poll_change, least_jump)
+        search.cliff = short and stays
+        search.poll_step, search.poll_change = poll.step, change
 
 
 @inlined

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..compiled import Matrix, Vector, helper, inlined, jit
+from ..epochs import is_confirming
 from ..merit import penalties
 from ..outputs import excesses, objective
 from ..state import State, noise_at, normal, scaled_length
@@ -21,6 +22,10 @@ _LONGER, _SHORTER = 20.0, 1e-4
 _ROUNDING = 1e-14
 # The probe is repeated when the value has changed by this factor.
 _NEW_LEVEL = 30.0
+# From this many first steps away from the origin, the rounding of the points counts as noise.
+_FAR_ORIGIN = 1e4
+# Rounding to so many digits varies tenfold relative to the value, and its estimate a little more.
+_STILL_RELATIVE = 15.0
 # So many lines on which a point has failed are tried again at the next turn.
 _RETRIES = 8
 
@@ -46,11 +51,13 @@ class NoiseProbe(SearchStep):
     rise: float
     repeats: int
     retries: int
+    epoch: int
+    spread: float
 
     def start(self, state: State) -> None:
         """Allocate the line."""
         self.origin, self.direction = np.zeros((2, len(state.x)))
-        self.series, self.retries = np.zeros(_POINTS), 0
+        self.series, self.retries, self.epoch = np.zeros(_POINTS), 0, 0
         self.spacing, self.level, self.suspected = 0.0, math.nan, 0.0
 
     @jit
@@ -58,9 +65,10 @@ class NoiseProbe(SearchStep):
         """Write the points of the line."""
         if self.spacing == 0.0:
             size = abs(state.value)
-            if size == math.inf or self.level / _NEW_LEVEL <= size <= _NEW_LEVEL * self.level:
+            if size == math.inf or not _is_due(self, state, size):
                 return 0
-            self.level, self.spacing = size, _FIRST_SPACING * state.initial_step
+            self.level, self.epoch = size, state.epoch
+            self.spacing = _FIRST_SPACING * state.initial_step
             for j in range(len(state.x)):
                 inward = 1.0 if state.upper[j] - state.x[j] > state.x[j] - state.lower[j] else -1.0
                 self.origin[j] = state.x[j]
@@ -82,8 +90,10 @@ class NoiseProbe(SearchStep):
             return False
         noise, first = self.noise, _FIRST_SPACING * state.initial_step
         # The rounding of the points themselves shows in the values, in proportion to the slope.
-        magnitude = max(scaled_length(state, self.origin), state.initial_step)
-        if noise < _ROUNDING * magnitude * self.rise / self.spacing:
+        magnitude = min(
+            max(scaled_length(state, self.origin) / state.initial_step, 1.0), _FAR_ORIGIN
+        )
+        if noise < _ROUNDING * magnitude * state.initial_step * self.rise / self.spacing:
             noise = 0.0
         if self.suspected:
             real = self.repeats > 1 or max(noise, self.rise) > 0.1 * self.suspected
@@ -97,13 +107,22 @@ class NoiseProbe(SearchStep):
             self.suspected, self.spacing = noise, _SHORTER * first
             return True
         self.spacing = 0.0
+        if noise_at(state, self.level) > _NEW_LEVEL * self.spread:
+            state.noise = state.relative_noise = 0.0
         _revise(state, noise, self.level)
         return False
 
 
 @inlined
+def _is_due(probe: NoiseProbe, state: State, size: float) -> bool:
+    """Return whether the value has a new size, or a first check of convergence has begun."""
+    checking = is_confirming(state) and probe.epoch == 0
+    return checking or not probe.level / _NEW_LEVEL <= size <= _NEW_LEVEL * probe.level
+
+
+@inlined
 def _read_line(probe: NoiseProbe, state: State, values: Vector) -> None:
-    probe.noise, probe.rise, probe.repeats = 0.0, 0.0, 0
+    probe.noise, probe.rise, probe.spread, probe.repeats = 0.0, 0.0, 0.0, 0
     for i in range(_POINTS):
         probe.series[i] = objective(state.trial_outputs[i]) if values[i] < math.inf else math.nan
     _add_series(probe, 1.0)
@@ -120,6 +139,7 @@ def _add_series(probe: NoiseProbe, weight: float) -> None:
     series, repeats = probe.series, 0
     for i in range(1, _POINTS):
         repeats += series[i] == series[i - 1]
+        probe.spread = max(probe.spread, weight * abs(series[i] - series[i - 1]))
     probe.repeats = max(probe.repeats, repeats)
     probe.rise += weight * abs(series[0] - series[-1])
     probe.noise = math.hypot(probe.noise, weight * _noise_in(series))
@@ -159,7 +179,11 @@ def _revise(state: State, noise: float, level: float) -> None:
     if not noise > _ROUNDING * level:
         return
     expected = state.relative_noise * level
-    if level > 0.0 and state.noise == 0.0 and (expected == 0.0 or noise < 4.0 * expected):
+    if (
+        level > 0.0
+        and state.noise == 0.0
+        and (expected == 0.0 or noise < _STILL_RELATIVE * expected)
+    ):
         state.relative_noise = (math.sqrt(noise * expected) if expected else noise) / level
     else:
         state.noise, state.relative_noise = noise, 0.0

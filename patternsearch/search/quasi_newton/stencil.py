@@ -35,7 +35,13 @@ class Stencil(Struct):
 
 @helper
 def plan(
-    stencil: Stencil, state: State, factor: Matrix, center: Vector, length: float, reach: float, skipped: Flags
+    stencil: Stencil,
+    state: State,
+    factor: Matrix,
+    center: Vector,
+    length: float,
+    reach: float,
+    skipped: Flags,
 ) -> None:
     """Lay the stencil around `center`, with the given length unless rounding needs more."""
     weights, size = stencil.weights, 1e-3 * state.initial_step

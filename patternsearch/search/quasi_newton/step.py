@@ -183,7 +183,9 @@ def _plan_stencil(
     # In the metric the curvature is 1, so this length balances truncation against noise.
     noise = max(noise_at(state, value), 1e-16 * abs(value))
     length = max(_RELATIVE_STENCIL * search.reach, 4.0 * math.sqrt(noise))
-    stencil.plan(search.stencil, state, search.factor, center, length, search.reach, search.holds.skipped)
+    stencil.plan(
+        search.stencil, state, search.factor, center, length, search.reach, search.holds.skipped
+    )
     shifted = search.confined and subproblem.shift_inside(
         search.problem, state, search.factor, search.stencil, search.work
     )

@@ -8,12 +8,14 @@ from ...compiled import Flags, Matrix, Struct, Vector, helper, inlined
 from ...merit import merit, penalties
 from ...outputs import excesses, has_failed, objective
 from ...state import State, noise_at
-from ...vectors import assign, dot
+from ...vectors import assign
 
 # A side with less room than this share of the other is replaced by a point halfway along that.
 _CRAMPED = 0.1
-# With less room than this share of the step, an axis is blocked.
+# Points closer than this share of their distance give no parabola.
 _BLOCKED = 1e-3
+# A slack below this share of its terms is what a projection leaves.
+_ON_FACE = 1e-12
 # A change below this share of the value is rounding.
 _ROUNDING = 1e-14
 # A constraint that a probe changes by this share of its slack is about to matter, like a bend.
@@ -49,7 +51,7 @@ def place(probes: Probes, state: State, j: int, out: Matrix) -> None:
     length = state.initial_step * state.scale[j]
     up = 0.0 if probes.failing[j] > 0.0 else min(length, _room(probes.center, state, j, 1.0))
     down = 0.0 if probes.failing[j] < 0.0 else min(length, _room(probes.center, state, j, -1.0))
-    if max(up, down) < _BLOCKED * length and len(state.offsets) and probes.failing[j] == 0.0:
+    if max(up, down) == 0.0 and len(state.offsets) and probes.failing[j] == 0.0:
         # At a corner, the engine's projection moves other variables to make room.
         up = min(length, state.upper[j] - probes.center[j])
         down = min(length, probes.center[j] - state.lower[j])
@@ -64,9 +66,16 @@ def _room(x: Vector, state: State, j: int, sign: float) -> float:
     room = state.upper[j] - x[j] if sign > 0.0 else x[j] - state.lower[j]
     for k in range(len(state.offsets)):
         if sign * state.normals[k, j] > 0.0:
-            slack = max(state.offsets[k] - dot(state.normals[k], x), 0.0)
-            room = min(room, slack / abs(state.normals[k, j]))
+            room = min(room, _slack(x, state, k) / abs(state.normals[k, j]))
     return room
+
+
+@inlined
+def _slack(x: Vector, state: State, k: int) -> float:
+    slack, terms = state.offsets[k], 0.0
+    for j in range(len(x)):
+        slack, terms = slack - state.normals[k, j] * x[j], terms + abs(state.normals[k, j] * x[j])
+    return slack if slack > _ON_FACE * terms else 0.0
 
 
 @helper
@@ -85,10 +94,20 @@ def measure(probes: Probes, state: State, j: int, points: Matrix, row: int, valu
             probes.bends[j] = math.nan
         return
     if min(abs(first), abs(second), abs(first - second)) <= _BLOCKED * max(abs(first), abs(second)):
+        # The projection has undone the move, which was long beside those of the others.
+        probes.bends[j] = (
+            math.inf
+            if len(state.offsets)
+            and min(abs(first), abs(second)) < _BLOCKED
+            and probes.center[j] + _BLOCKED * length != probes.center[j]
+            else 0.0
+        )
         return
     value = objective(center)
     changes = objective(one) - value, objective(other) - value
-    if max(abs(changes[0]), abs(changes[1])) > _ROUNDING * abs(value) + 3.0 * noise_at(state, value):
+    if max(abs(changes[0]), abs(changes[1])) > _ROUNDING * abs(value) + 3.0 * noise_at(
+        state, value
+    ):
         probes.slopes[j], probes.bends[j] = _differences(first, second, changes[0], changes[1])
         probes.level[j] = abs(changes[0] - changes[1]) < _LEVEL * abs(changes[0])
     probes.gains[j] = max(merit(state, center) - min(values[row], values[row + 1]), 0.0)
@@ -99,7 +118,9 @@ def measure(probes: Probes, state: State, j: int, points: Matrix, row: int, valu
         if slope + bend > _ROUNDING * abs(excess):
             probes.reaches[k] = max(probes.reaches[k], abs(excess) + slope * slope / bend)
             probes.slopes[j] += penalties(state)[k] * slope
-            probes.bends[j] += penalties(state)[k] * (bend + slope * (slope > _NEARING * abs(excess)))
+            probes.bends[j] += penalties(state)[k] * (
+                bend + slope * (slope > _NEARING * abs(excess))
+            )
 
 
 @inlined

@@ -73,7 +73,10 @@ class Rescale(SearchStep):
         self.rounds, self.epoch = _MAX_ROUNDS, -1
         self.widen(state)
         import os
-        self.tolerated, self.trusted, self.straight, self.share, self.quantile = eval(os.environ.get("RS", "3,10,30,.1,.5"))
+
+        self.tolerated, self.trusted, self.straight, self.share, self.quantile = eval(
+            os.environ.get("RS", "3,10,30,.1,.5")
+        )
 
     def widen(self, state: State) -> None:
         """Allocate what depends on the number of constraints."""
@@ -251,7 +254,10 @@ def _widest(search: Rescale, state: State, j: int, target: float) -> float:
     absurd values could break the objective.
     """
     ordinary = max(_FIRST_STRIDE * search.first_scale[j], 1.0 / state.initial_step)
-    waiting = not is_confirming(state) and _median_effect(search, False) + _median_effect(search, True) > 0.0
+    waiting = (
+        not (is_confirming(state) or search.looked_again)
+        and _median_effect(search, False) + _median_effect(search, True) > 0.0
+    )
     return ordinary if waiting else _WIDEST * ordinary
 
 
@@ -262,7 +268,9 @@ def _correct(search: Rescale, state: State, j: int, factor: float) -> bool:
     if (factor - 1.0) * (last - 1.0) < 0.0:
         search.limits[j] = min(search.limits[j], max(last, 1.0 / last)) ** 0.75
     limit = min(search.limits[j], _LONGEST_STRIDE)
-    widest = min(0.25 * (state.upper[j] - state.lower[j]) / state.initial_step, 0.1 * search.ceilings[j])
+    widest = min(
+        0.25 * (state.upper[j] - state.lower[j]) / state.initial_step, 0.1 * search.ceilings[j]
+    )
     factor = min(max(factor, 1.0 / limit), limit, max(widest / state.scale[j], 1.0))
     settled = not (factor > search.tolerated or factor < 1.0 / search.tolerated)
     idle = (effect == 0.0 and settled) or effect == math.inf

@@ -120,11 +120,12 @@ def build_case(seed: int, disguises: Collection[str] | None = None) -> Case:
 
 def _draw_start(rng: np.random.Generator, problem: Problem) -> np.ndarray:
     size = len(problem.solution)
-    while True:
+    # A shallow problem needs a start farther out.
+    for tries in count():
         if problem.local:
             start = problem.solution * 3 ** rng.uniform(-1, 1, size)
         else:
-            start = problem.solution + rng.uniform(-3, 3, size)
+            start = problem.solution + rng.uniform(-3, 3, size) * (1 + tries // 100)
         start = np.where(problem.may_vanish, _with_accidents(rng, start), start)
         start = np.where(problem.integer, start.round(), start).clip(problem.lower, problem.upper)
         if abs(problem.fun(start) - problem.optimum) >= LEAST_INITIAL_GAP:

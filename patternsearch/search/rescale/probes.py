@@ -6,22 +6,25 @@ import numpy as np
 
 from ...compiled import Flags, Matrix, Struct, Vector, helper, inlined
 from ...merit import merit, penalties
-from ...outputs import excesses, has_failed, objective
+from ...outputs import excesses, objective
 from ...state import State, noise_at
 from ...vectors import assign
 
 # A side with less room than this share of the other is replaced by a point halfway along that.
 _CRAMPED = 0.1
-# Points closer than this share of their distance give no parabola.
-_BLOCKED = 1e-3
-# A slack below this share of its terms is what a projection leaves.
-_ON_FACE = 1e-12
-# A change below this share of the value is rounding.
-_ROUNDING = 1e-14
+# Points closer to each other than this share of their distance give no parabola.
+_COINCIDENT = 1e-3
+# A change below this share of the value is rounding, and so is a slack below this of its terms.
+_ROUNDING, _ON_FACE = 1e-14, 1e-12
 # A constraint that a probe changes by this share of its slack is about to matter, like a bend.
 _NEARING = 0.1
 # Two changes that differ by less than this share are level.
 _LEVEL = 1e-2
+# The effect of a step is its bend and this share of its slope, which tells less: it depends on
+# where the start happens to be.
+SLOPE_SHARE = 0.1
+# With a slope of so many bends, the minimum along an axis is as many steps away.
+_STRAIGHT = 30.0
 
 
 class Probes(Struct):
@@ -34,97 +37,110 @@ class Probes(Struct):
     center: Vector
     center_outputs: Vector
     slopes: Vector
-    bends: Vector  # NaN if one side failed, and inf if the other did too
-    reaches: Vector  # the change of each constraint within its radius of curvature
+    bends: Vector  # NaN if one side has failed, and inf if the other has too
     gains: Vector  # of the better point over the center
     level: Flags  # both points have about the same value, which is not the center's
     failing: Vector  # the sign of the side on which a point has failed, or 0
+    reaches: Vector  # by constraint, its excess and its change within its radius of curvature
 
     def __init__(self, size: int) -> None:
         self.center, self.slopes, self.bends, self.gains, self.failing = np.zeros((5, size))
         self.level = np.zeros(size, dtype=bool)
 
 
+@inlined
+def effect(probes: Probes, j: int) -> float:
+    """Return how much a step of a variable does."""
+    return probes.bends[j] + SLOPE_SHARE * probes.slopes[j]
+
+
+@inlined
+def is_straight(probes: Probes, j: int) -> bool:
+    """Return whether the three values of a variable lie nearly on a line."""
+    return probes.slopes[j] > _STRAIGHT * probes.bends[j]
+
+
+@inlined
+def extrapolate(probes: Probes, j: int, factor: float) -> None:
+    """Replace a variable's differences by those that its parabola has for another step."""
+    probes.slopes[j], probes.bends[j] = factor * probes.slopes[j], factor**2 * probes.bends[j]
+    probes.gains[j], probes.level[j] = min(factor, 1.0) * probes.gains[j], False
+
+
 @helper
 def place(probes: Probes, state: State, j: int, out: Matrix) -> None:
-    """Write the two points of a variable, which respect the bounds and linear constraints."""
-    length = state.initial_step * state.scale[j]
-    up = 0.0 if probes.failing[j] > 0.0 else min(length, _room(probes.center, state, j, 1.0))
-    down = 0.0 if probes.failing[j] < 0.0 else min(length, _room(probes.center, state, j, -1.0))
-    if max(up, down) == 0.0 and len(state.offsets) and probes.failing[j] == 0.0:
-        # At a corner, the engine's projection moves other variables to make room.
-        up = min(length, state.upper[j] - probes.center[j])
-        down = min(length, probes.center[j] - state.lower[j])
-    assign(out[0], probes.center)
-    assign(out[1], probes.center)
+    """Write the two points of a variable, within the bounds and away from a side that failed."""
+    x, length = probes.center, state.initial_step * state.scale[j]
+    up = 0.0 if probes.failing[j] > 0.0 else min(length, state.upper[j] - x[j])
+    down = 0.0 if probes.failing[j] < 0.0 else min(length, x[j] - state.lower[j])
+    inside = min(up, _room(x, state, j, 1.0)), min(down, _room(x, state, j, -1.0))
+    # At a corner, it is left to the engine's projection to move other variables out of the way.
+    if max(inside[0], inside[1]) > 0.0:
+        up, down = inside
+    assign(out[0], x)
+    assign(out[1], x)
     out[0, j] += up if up >= _CRAMPED * down else -0.5 * down
     out[1, j] -= down if down >= _CRAMPED * up else -0.5 * up
 
 
-@inlined
+@helper
 def _room(x: Vector, state: State, j: int, sign: float) -> float:
-    room = state.upper[j] - x[j] if sign > 0.0 else x[j] - state.lower[j]
+    """Return how far a variable can move one way before it meets a linear constraint."""
+    room = math.inf
     for k in range(len(state.offsets)):
-        if sign * state.normals[k, j] > 0.0:
-            room = min(room, _slack(x, state, k) / abs(state.normals[k, j]))
+        normal, slack, terms = state.normals[k], state.offsets[k], 0.0
+        if sign * normal[j] > 0.0:
+            for i in range(len(x)):
+                slack, terms = slack - normal[i] * x[i], terms + abs(normal[i] * x[i])
+            room = min(room, slack / abs(normal[j]) if slack > _ON_FACE * terms else 0.0)
     return room
 
 
 @inlined
-def _slack(x: Vector, state: State, k: int) -> float:
-    slack, terms = state.offsets[k], 0.0
-    for j in range(len(x)):
-        slack, terms = slack - state.normals[k, j] * x[j], terms + abs(state.normals[k, j] * x[j])
-    return slack if slack > _ON_FACE * terms else 0.0
-
-
-@helper
 def measure(probes: Probes, state: State, j: int, points: Matrix, row: int, values: Vector) -> None:
     """Fit the parabola of a variable whose points are in `row` and the next."""
-    length, center = state.initial_step * state.scale[j], probes.center_outputs
-    first = (points[row, j] - probes.center[j]) / length
-    second = (points[row + 1, j] - probes.center[j]) / length
-    one, other = state.trial_outputs[row], state.trial_outputs[row + 1]
+    origin, length = probes.center[j], state.initial_step * state.scale[j]
+    first, second = (points[row, j] - origin) / length, (points[row + 1, j] - origin) / length
+    nearer, lower = min(abs(first), abs(second)), min(values[row], values[row + 1])
     probes.slopes[j] = probes.bends[j] = probes.gains[j] = 0.0
     probes.level[j] = False
-    if values[row] == math.inf or values[row + 1] == math.inf:
-        probes.bends[j] = math.inf
-        if first * second < 0.0 and min(values[row], values[row + 1]) < math.inf:
+    if max(values[row], values[row + 1]) == math.inf:
+        one_side = first * second < 0.0 and lower < math.inf
+        probes.bends[j] = math.nan if one_side else math.inf
+        if one_side:
             probes.failing[j] = math.copysign(1.0, first if values[row] == math.inf else second)
-            probes.bends[j] = math.nan
-        return
-    if min(abs(first), abs(second), abs(first - second)) <= _BLOCKED * max(abs(first), abs(second)):
-        # The projection has undone the move, which was long beside those of the others.
-        probes.bends[j] = (
-            math.inf
-            if len(state.offsets)
-            and min(abs(first), abs(second)) < _BLOCKED
-            and probes.center[j] + _BLOCKED * length != probes.center[j]
-            else 0.0
-        )
-        return
-    value = objective(center)
-    changes = objective(one) - value, objective(other) - value
-    if max(abs(changes[0]), abs(changes[1])) > _ROUNDING * abs(value) + 3.0 * noise_at(
-        state, value
-    ):
-        probes.slopes[j], probes.bends[j] = _differences(first, second, changes[0], changes[1])
-        probes.level[j] = abs(changes[0] - changes[1]) < _LEVEL * abs(changes[0])
-    probes.gains[j] = max(merit(state, center) - min(values[row], values[row + 1]), 0.0)
-    for k in range(len(penalties(state))):
-        excess = excesses(center)[k]
-        changes = excesses(one)[k] - excess, excesses(other)[k] - excess
-        slope, bend = _differences(first, second, changes[0], changes[1])
-        if slope + bend > _ROUNDING * abs(excess):
-            probes.reaches[k] = max(probes.reaches[k], abs(excess) + slope * slope / bend)
-            probes.slopes[j] += penalties(state)[k] * slope
-            probes.bends[j] += penalties(state)[k] * (
-                bend + slope * (slope > _NEARING * abs(excess))
-            )
+    elif min(nearer, abs(first - second)) > _COINCIDENT * max(abs(first), abs(second)):
+        probes.gains[j] = max(merit(state, probes.center_outputs) - lower, 0.0)
+        _fit(probes, state, j, first, second, row)
+    elif len(state.offsets) and nearer < _COINCIDENT and origin + _COINCIDENT * length != origin:
+        # The projection has undone the move, so it was long beside those of the others.
+        probes.bends[j] = math.inf
 
 
 @inlined
-def _differences(first: float, second: float, one: float, other: float) -> tuple[float, float]:
+def _fit(probes: Probes, state: State, j: int, first: float, second: float, row: int) -> None:
+    center, one, other = (
+        probes.center_outputs,
+        state.trial_outputs[row],
+        state.trial_outputs[row + 1],
+    )
+    value = objective(center)
+    a, b = objective(one) - value, objective(other) - value
+    if max(abs(a), abs(b)) > _ROUNDING * abs(value) + 3.0 * noise_at(state, value):
+        probes.slopes[j], probes.bends[j] = _differences(first, second, a, b)
+        probes.level[j] = abs(a - b) < _LEVEL * abs(a)
+    for k in range(len(probes.reaches)):
+        excess, weight = excesses(center)[k], penalties(state)[k]
+        a, b = excesses(one)[k] - excess, excesses(other)[k] - excess
+        slope, bend = _differences(first, second, a, b)
+        if slope + bend > _ROUNDING * abs(excess):
+            probes.reaches[k] = max(probes.reaches[k], abs(excess) + slope * slope / bend)
+            probes.slopes[j] += weight * slope
+            probes.bends[j] += weight * (bend + slope if slope > _NEARING * abs(excess) else bend)
+
+
+@inlined
+def _differences(first: float, second: float, a: float, b: float) -> tuple[float, float]:
     """Return the sizes of both derivatives at 0 of the parabola through 0 and two points."""
-    quadratic = (one / first - other / second) / (first - second)
-    return abs(one / first - quadratic * first), 2.0 * abs(quadratic)
+    quadratic = (a / first - b / second) / (first - second)
+    return abs(a / first - quadratic * first), 2.0 * abs(quadratic)

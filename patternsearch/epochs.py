@@ -74,3 +74,11 @@ def is_confirming(state: State) -> bool:
 def shake(state: State) -> float:
     """Return how far from the incumbent, in the units of `step`, a descent should start."""
     return state._epoch.first_step if is_confirming(state) else 0.0
+
+
+@inlined
+def report_stationary(state: State, length: float) -> None:
+    """Say that a model, good for steps of about `length`, has its minimum at the incumbent."""
+    epoch = state._epoch
+    epoch.stationary_reports += 1
+    epoch.stationary_length = length

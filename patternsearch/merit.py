@@ -27,6 +27,16 @@ def penalties(state: State) -> Vector:
     return excesses(state.penalty)
 
 
+@inlined
+def worth_of_tolerances(state: State) -> float:
+    """Return how much the value can gain from the tolerances of the constraints that bind."""
+    worth, excess, tolerances = 0.0, excesses(state.outputs), state.layout.tolerances
+    for k in range(len(excess)):
+        if excess[k] > -tolerances[k]:
+            worth += penalties(state)[k] * tolerances[k]
+    return worth
+
+
 @helper
 def set_penalty(state: State, k: int, weight: float) -> None:
     """Set a weight, and bring the values up to date, keeping the decrease so far."""

@@ -20,6 +20,8 @@ class Epoch(Struct):
     first_step: float
     value_to_beat: float
     infeasibility_to_beat: float
+    stationary_reports: int
+    stationary_length: float
 
 
 class State(Struct):

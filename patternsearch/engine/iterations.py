@@ -4,7 +4,7 @@ import math
 
 from ..compiled import helper, inlined
 from ..epochs import best_infeasibility
-from ..merit import raise_penalties
+from ..merit import raise_penalties, worth_of_tolerances
 from ..outputs import infeasibility
 from ..state import State, step_vanishes
 from ..status import Status
@@ -89,7 +89,7 @@ def _status(machine: Machine) -> Status:
 @inlined
 def _ends_feasible(state: State) -> bool:
     """Return whether the incumbent is feasible, or else the best point is and is as good."""
-    as_good = state.best_value <= state.value + 1e-8 * abs(state.value)
+    as_good = state.best_value <= state.value + 1e-8 * abs(state.value) + worth_of_tolerances(state)
     return infeasibility(state.layout, state.best_outputs if as_good else state.outputs) == 0.0
 
 

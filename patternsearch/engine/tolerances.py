@@ -3,9 +3,9 @@
 import math
 
 from ..compiled import helper, inlined
-from ..epochs import end_exploration_if_ahead, is_exploring
+from ..epochs import best_infeasibility, end_exploration_if_ahead, is_exploring
 from ..last_poll import largest_change
-from ..merit import set_penalty
+from ..merit import penalties, set_penalty
 from ..outputs import excesses, objective
 from ..state import STEP_TOLERANCE, State
 from ..vectors import fill
@@ -32,6 +32,9 @@ _SHORTEST_SURVEY, _LONGEST_SURVEY = 1e-6, 2.5
 _SIZE_SLACK = 4.0
 # A violation of so many times the constraint's size, or its first excess, is far outside.
 _FAR_OUTSIDE = 3.0
+# Once a feasible point is known, a penalty is at most this many times the ratio of the slopes.
+# Rounded constraints would otherwise drive it up until it hides the objective.
+_STIFFEST = 1e4
 
 
 @inlined
@@ -96,6 +99,8 @@ def survey_constraints(machine: Machine) -> None:
             layout.steep_from[k] = _FAR_OUTSIDE * max(size, abs(excesses(state.outputs)[k]))
         if size > 0.0 and objective_change > 0.0 and state.iteration == 0:
             set_penalty(state, k, objective_change / size)
+        elif size > 0.0 and objective_change > 0.0 and best_infeasibility(state) == 0.0:
+            set_penalty(state, k, min(penalties(state)[k], _STIFFEST * objective_change / size))
     if revised:
         rank_again(machine)
 
@@ -104,12 +109,16 @@ def survey_constraints(machine: Machine) -> None:
 def _measure_changes(machine: Machine) -> float:
     """Find the constraints' largest changes over a first step, and return the objective's."""
     state, objective_change = machine.state, 0.0
+    # A tolerance that had to be lowered shows that the first step is too long for this place.
+    unit = state.initial_step
+    if math.isnan(machine.step_tol):
+        unit = min(unit, state.step_tol / STEP_TOLERANCE * max(unit, 1.0))
     fill(machine.changes, 0.0)
     for row in range(machine.size):
         distance, outputs = 0.0, state.trial_outputs[row]
         for j in range(len(state.x)):
             distance = max(distance, abs(machine.points[row, j] - state.x[j]) / state.scale[j])
-        distance /= state.initial_step
+        distance /= unit
         if machine.values[row] == math.inf or not _SHORTEST_SURVEY <= distance <= _LONGEST_SURVEY:
             continue
         change = abs(objective(outputs) - objective(state.outputs))

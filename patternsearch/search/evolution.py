@@ -15,6 +15,8 @@ from .base import SearchStep
 _MAX_SIZE = 100
 # How strongly the distribution withdraws from a point that failed.
 _REPULSION = 1.5
+# A flat generation counts as this many without progress.
+_FLAT_WEIGHT = 8
 # In units of the first step: where a repeat starts, and where it ends if it gains nothing.
 _REPEAT_FROM, _REPEAT_TO = 0.3, 1e-5
 # A jump shows where a poll this many times shorter than another, and below this share of the first
@@ -206,7 +208,8 @@ def _rank(search: Evolution, values: Vector) -> int:
 @inlined
 def _note_progress(search: Evolution, state: State, values: Vector, finite: int) -> None:
     median = values[search.ranks[finite // 2]]
-    search.stalled += 1
+    # Where most of a generation has the very same value, more of them would not tell either.
+    search.stalled += _FLAT_WEIGHT if median == values[search.ranks[0]] else 1
     if median + _gain_needed(state, median) < search.record:
         search.record, search.stalled = median, 0
 

@@ -11,6 +11,8 @@ from ..vectors import assign, combine
 from .base import Reviving, SearchStep
 
 _MAX_BRANCHES = 16
+# After so many gains in a row the other parts get a turn, since their moves can be far longer.
+_MAX_STREAK = 16
 
 
 @helper
@@ -36,7 +38,7 @@ class GridMoves(SearchStep):
     record: float
     epoch: int
     poll_number: int
-    moved: bool
+    streak: int
 
     def start(self, state: State) -> None:
         """Find the variables on a grid."""
@@ -51,7 +53,9 @@ class GridMoves(SearchStep):
             combine(out[0], self.center, self.length, self.direction)
             return 1
         # Between polls the continuous variables are still on their way.
-        if self.epoch == state.epoch and self.poll_number == state.poll.number and not self.moved:
+        if self.epoch != state.epoch or self.poll_number != state.poll.number:
+            self.streak = 0
+        elif not 0 < self.streak < _MAX_STREAK:
             return 0
         self.epoch, self.poll_number, self.record = state.epoch, state.poll.number, state.value
         assign(self.center, state.x)
@@ -68,8 +72,8 @@ class GridMoves(SearchStep):
                 else 0.0
             )
         else:
-            self.moved = state.value < self.record
-            self.length = 1.0 if self.moved else 0.0
+            self.streak = self.streak + 1 if state.value < self.record else 0
+            self.length = 1.0 if self.streak else 0.0
             for k in range(len(self.variables)):
                 j, down, up = self.variables[k], values[2 * k], values[2 * k + 1]
                 sign = 0.0 if min(down, up) >= self.record else 1.0 if up < down else -1.0

@@ -7,9 +7,9 @@ import numpy as np
 from ..compiled import Vector, helper, inlined, jit
 from ..epochs import CONFIRMING, best_infeasibility, is_exploring, restart
 from ..last_poll import bend, largest_bend, slope
-from ..merit import penalties
-from ..outputs import excesses, infeasibility
-from ..state import State, noise_at, scaled_length, step_vanishes
+from ..merit import worth_of_tolerances
+from ..outputs import infeasibility
+from ..state import STEP_TOLERANCE, State, noise_at, scaled_length, step_vanishes
 from ..vectors import assign, combine
 from .base import StepRule
 
@@ -140,10 +140,9 @@ def _has_progressed(rule: Adaptive, state: State) -> bool:
         return best_infeasibility(state) < 0.99 * rule.epoch_infeasibility
     # What the tolerance on the constraints is worth is no progress either.
     insignificant = 3.0 * noise_at(state, state.best_value) + 1e-10 * abs(state.best_value)
-    excess, tolerances = excesses(state.outputs), state.layout.tolerances
-    for k in range(len(excess)):
-        if excess[k] > -tolerances[k]:
-            insignificant += penalties(state)[k] * tolerances[k]
+    insignificant += worth_of_tolerances(state)
     combine(rule.work, state.best_x, -1.0, rule.epoch_x)
-    moved = scaled_length(state, rule.work) > 10.0 * state.step_tol
+    moved = scaled_length(state, rule.work) > 10.0 * max(
+        state.step_tol, STEP_TOLERANCE * state.initial_step
+    )
     return moved and state.best_value < rule.epoch_value - insignificant

@@ -310,7 +310,7 @@ def _land_on_bounds(state: State, trial: Vector, origin: Vector) -> None:
 def _creeps(line: LineSearch, state: State) -> bool:
     """Return whether a step was cut short by failures, or is far from catching the incumbent."""
     blocked = line.high < math.inf and line.high_value == math.inf and line.chosen < 0.1
-    return blocked or line.value - line.chosen_value < 1e-3 * (line.chosen_value - state.value)
+    return blocked or line.value - line.chosen_value <= 1e-3 * (line.chosen_value - state.value)
 
 
 @inlined

@@ -17,6 +17,10 @@ _FIRST_STRIDE, _LONGEST_STRIDE = 10.0, 1e8
 _DAMPING = 0.75
 # A variable that does nothing within this factor of its scale, or of 1, keeps its scale.
 _WIDEST = 1e16
+# A first step is at least this share of the variable, which leaves it some thousand roundings.
+_RESOLUTION = 1e-13
+# A scale that the bounds give stays unless it is too large by this factor.
+_BOX_TOLERATED = 10.0
 
 
 class Brackets(Struct):
@@ -25,7 +29,7 @@ class Brackets(Struct):
     first_scale: Vector
     factors: Vector  # of the last correction
     limits: Vector  # on the next
-    ceilings: Vector  # the least scale whose points failed or landed on a plateau
+    ceilings: Vector  # the least scale whose points landed on a plateau
     previous_effects: Vector  # as measured in the round before, or NaN
     active: Flags  # it has had an effect in some round
     guessed: Flags  # the wanted factor does not come from a parabola
@@ -63,9 +67,15 @@ def wanted_factor(
         return longer
     # Level points lie on a plateau, or around a minimum; only a shorter step tells which.
     on_plateau = probes.level[j] and stride < 1.0 and effect(probes, j) > 0.5 * before
-    if on_plateau or bend == math.inf:
+    if on_plateau:
         brackets.ceilings[j] = min(brackets.ceilings[j], state.scale[j])
+    if on_plateau or bend == math.inf:
         return shorter
+    if brackets.factors[j] >= _FIRST_STRIDE and effect(probes, j) < 2.0 * before:
+        # The longer step did no more, so the variable's effect is spent.
+        state.scale[j] /= brackets.factors[j]
+        brackets.limits[j] = brackets.factors[j] = 1.0
+        return 1.0
     if leads and is_straight(probes, j):
         return min(probes.slopes[j] / bend, longer)
     # The positive root of bend r^2 + slope r = target.
@@ -80,6 +90,8 @@ def correct(
 ) -> bool:
     """Change a scale by about a factor, and return whether to measure it again."""
     measured, factor = effect(probes, j), _within_brackets(brackets, state, j, factor)
+    if state.scale[j] >= _quarter_range(state, j):
+        tolerated = tolerated if brackets.guessed[j] else _BOX_TOLERATED
     settled = not (factor > tolerated or factor < 1.0 / tolerated)
     ran_out = (measured == 0.0 and settled) or measured == math.inf
     if ran_out and brackets.previous_effects[j] == 0.0 and not brackets.active[j]:
@@ -95,10 +107,15 @@ def correct(
 
 
 @inlined
+def _quarter_range(state: State, j: int) -> float:
+    return (state.upper[j] / 4 - state.lower[j] / 4) / state.initial_step
+
+
+@inlined
 def _within_brackets(brackets: Brackets, state: State, j: int, factor: float) -> float:
     last = brackets.factors[j]
     if (factor - 1.0) * (last - 1.0) < 0.0:
         brackets.limits[j] = min(brackets.limits[j], max(last, 1.0 / last)) ** _DAMPING
-    quarter = 0.25 * (state.upper[j] - state.lower[j]) / state.initial_step
-    widest = min(quarter, brackets.ceilings[j] / _FIRST_STRIDE) / state.scale[j]
-    return min(max(factor, 1.0 / brackets.limits[j]), brackets.limits[j], max(widest, 1.0))
+    widest = min(_quarter_range(state, j), brackets.ceilings[j] / _FIRST_STRIDE) / state.scale[j]
+    finest = _RESOLUTION * abs(state.x[j]) / (state.initial_step * state.scale[j])
+    return min(max(factor, 1.0 / brackets.limits[j], finest), brackets.limits[j], max(widest, 1.0))

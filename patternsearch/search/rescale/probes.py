@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...compiled import Flags, Matrix, Struct, Vector, helper, inlined
+from ...compiled import Flags, Indices, Matrix, Struct, Vector, helper, inlined
 from ...merit import merit, penalties
 from ...outputs import excesses, objective
 from ...state import State, noise_at
@@ -20,6 +20,8 @@ _ROUNDING, _ON_FACE = 1e-14, 1e-12
 _NEARING = 0.1
 # Two changes that differ by less than this share are level.
 _LEVEL = 1e-2
+# So many failed points show that a step is too long.
+_FAILED_POINTS = 3
 # The effect of a step is its bend and this share of its slope, which tells less: it depends on
 # where the start happens to be.
 SLOPE_SHARE = 0.1
@@ -37,15 +39,16 @@ class Probes(Struct):
     center: Vector
     center_outputs: Vector
     slopes: Vector
-    bends: Vector  # NaN if one side has failed, and inf if the other has too
+    bends: Vector  # NaN if a point has failed, and inf if several in a row have
     gains: Vector  # of the better point over the center
     level: Flags  # both points have about the same value, which is not the center's
     failing: Vector  # the sign of the side on which a point has failed, or 0
+    failures: Indices  # of points, since both last worked
     reaches: Vector  # by constraint, its excess and its change within its radius of curvature
 
     def __init__(self, size: int) -> None:
         self.center, self.slopes, self.bends, self.gains, self.failing = np.zeros((5, size))
-        self.level = np.zeros(size, dtype=bool)
+        self.level, self.failures = np.zeros(size, dtype=bool), np.zeros(size, dtype=np.int64)
 
 
 @inlined
@@ -101,20 +104,27 @@ def measure(probes: Probes, state: State, j: int, points: Matrix, row: int, valu
     """Fit the parabola of a variable whose points are in `row` and the next."""
     origin, length = probes.center[j], state.initial_step * state.scale[j]
     first, second = (points[row, j] - origin) / length, (points[row + 1, j] - origin) / length
-    nearer, lower = min(abs(first), abs(second)), min(values[row], values[row + 1])
+    # A move that the projection has undone is of no more use than one that fails.
+    least = _COINCIDENT * max(abs(first), abs(second))
+    first_works = values[row] < math.inf and abs(first) > least
+    second_works = values[row + 1] < math.inf and min(abs(second), abs(first - second)) > least
     probes.slopes[j] = probes.bends[j] = probes.gains[j] = 0.0
     probes.level[j] = False
-    if max(values[row], values[row + 1]) == math.inf:
-        one_side = first * second < 0.0 and lower < math.inf
-        probes.bends[j] = math.nan if one_side else math.inf
-        if one_side:
-            probes.failing[j] = math.copysign(1.0, first if values[row] == math.inf else second)
-    elif min(nearer, abs(first - second)) > _COINCIDENT * max(abs(first), abs(second)):
+    if first_works and second_works:
+        lower = min(values[row], values[row + 1])
         probes.gains[j] = max(merit(state, probes.center_outputs) - lower, 0.0)
+        probes.failures[j] = 0
         _fit(probes, state, j, first, second, row)
-    elif len(state.offsets) and nearer < _COINCIDENT and origin + _COINCIDENT * length != origin:
-        # The projection has undone the move, so it was long beside those of the others.
-        probes.bends[j] = math.inf
+    else:
+        _note_failure(probes, j, first if first_works else second if second_works else 0.0)
+
+
+@inlined
+def _note_failure(probes: Probes, j: int, working: float) -> None:
+    """Turn to the side that works, if any. Failures can be chance, so only several count."""
+    probes.failures[j] += 1 if working else 2
+    probes.failing[j] = -np.sign(working)
+    probes.bends[j] = math.inf if probes.failures[j] >= _FAILED_POINTS else math.nan
 
 
 @inlined

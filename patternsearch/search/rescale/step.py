@@ -13,8 +13,8 @@ from . import brackets, probes, targets
 from .brackets import Brackets
 from .probes import Probes
 
-# Enough for a scale that is off by sixty orders of magnitude.
-_MAX_ROUNDS = 16
+# Enough for a scale that is off by sixty orders of magnitude, with some failures on the way.
+_MAX_ROUNDS = 24
 
 
 class Rescale(SearchStep):
@@ -31,20 +31,29 @@ class Rescale(SearchStep):
     looked_again: bool  # at the variables that did nothing
     doubtful: Flags
     wanted: Vector  # scales, NaN where a variable has none
+    # The incumbent when the probes began, and the best of their points with another value.
+    home: Vector
+    home_outputs: Vector
+    home_value: float
+    aside: Vector
+    aside_outputs: Vector
+    aside_value: float
     probes: Probes
     brackets: Brackets
 
     def start(self, state: State) -> None:
         """Allocate the record of the probes."""
         size = len(state.x)
-        self.doubtful, self.wanted = np.zeros(size, dtype=bool), np.zeros(size)
+        self.doubtful = np.zeros(size, dtype=bool)
+        self.wanted, self.home, self.aside = np.zeros((3, size))
         self.probes, self.brackets = Probes(size), Brackets(size)
         self.rounds, self.epoch = _MAX_ROUNDS, -1
         self.widen(state)
 
     def widen(self, state: State) -> None:
         """Allocate what depends on the number of constraints."""
-        self.probes.center_outputs = np.zeros(len(state.outputs))
+        outputs = np.zeros((3, len(state.outputs)))
+        self.probes.center_outputs, self.home_outputs, self.aside_outputs = outputs
         self.probes.reaches = np.zeros(len(state.layout.sizes))
 
     @jit
@@ -69,6 +78,7 @@ class Rescale(SearchStep):
             if self.doubtful[j]:
                 probes.measure(self.probes, state, j, points, row, values)
                 row += 2
+        _keep_best_aside(self, state, points, values)
         _find_wanted_scales(self, state)
         again = _correct_scales(self, state) or _look_again_at_idle(self, state)
         # The constraints' weights change with the scales, so all variables are measured anew.
@@ -85,16 +95,28 @@ def _open(search: Rescale, state: State) -> None:
     for j in range(len(state.x)):
         search.doubtful[j] = state.grid[j] == 0.0
         state.scale[j] *= zoom if search.doubtful[j] else 1.0
-    _center_on_incumbent(search, state)
+    assign(search.home, state.x)
+    assign(search.home_outputs, state.outputs)
+    search.home_value, search.aside_value = state.value, math.inf
+    _center_on(search, state, state.x, state.outputs)
 
 
 @helper
-def _center_on_incumbent(search: Rescale, state: State) -> None:
-    assign(search.probes.center, state.x)
-    assign(search.probes.center_outputs, state.outputs)
+def _center_on(search: Rescale, state: State, point: Vector, outputs: Vector) -> None:
+    assign(search.probes.center, point)
+    assign(search.probes.center_outputs, outputs)
     for j in range(len(state.x)):
         brackets.forget(search.brackets, state, j)
-        search.probes.failing[j] = search.probes.gains[j] = 0.0
+        search.probes.failing[j] = search.probes.gains[j] = search.probes.failures[j] = 0
+
+
+@inlined
+def _keep_best_aside(search: Rescale, state: State, points: Matrix, values: Vector) -> None:
+    for row in range(len(values)):
+        if search.home_value != values[row] < search.aside_value:
+            search.aside_value = values[row]
+            assign(search.aside, points[row])
+            assign(search.aside_outputs, state.trial_outputs[row])
 
 
 @inlined
@@ -132,22 +154,22 @@ def _correct_scales(search: Rescale, state: State) -> bool:
                 search.brackets, found, state, j, factor, tolerated
             )
         again |= search.doubtful[j]
-        overshot = search.doubtful[j] and state.scale[j] < before and state.x[j] != found.center[j]
+        overshot = search.doubtful[j] and state.scale[j] < before and state.x[j] != search.home[j]
         if overshot and not is_confirming(state):
             # A step that was far too long may have led to a plateau with no way back.
-            move_to(state, found.center, found.center_outputs)
+            move_to(state, search.home, search.home_outputs)
     return again
 
 
 @inlined
 def _look_again_at_idle(search: Rescale, state: State) -> bool:
-    """Probe the variables that did nothing once more, if another one has moved since."""
-    moved = idle = False
+    """Probe the variables that did nothing once more, from where another one has moved."""
+    idle = False
     for j in range(len(state.x)):
         search.doubtful[j] = probes.effect(search.probes, j) == 0.0 and state.grid[j] == 0.0
-        moved, idle = moved or state.x[j] != search.probes.center[j], idle or search.doubtful[j]
-    if search.looked_again or not (moved and idle):
+        idle |= search.doubtful[j]
+    if search.looked_again or not (idle and search.aside_value < math.inf):
         return False
     search.looked_again = True
-    _center_on_incumbent(search, state)
+    _center_on(search, state, search.aside, search.aside_outputs)
     return True

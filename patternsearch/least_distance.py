@@ -9,6 +9,8 @@ from .vectors import add, assign, dot, fill, norm, rescale, rotate
 
 # A row whose part outside the span of the active rows is relatively shorter counts as dependent.
 _DEPENDENT = 1e-10
+# A multiplier of 0, or at its cap, marks a row as inactive. Active ones stay just inside.
+_LEAST_MULTIPLIER, _BELOW_CAP = 1e-300, 1.0 - 1e-15
 
 
 class LeastDistance(Struct):
@@ -17,10 +19,14 @@ class LeastDistance(Struct):
     The method is Goldfarb and Idnani's dual active set (1983) for an identity Hessian. The
     active rows are kept as ``triangle @ basis``, with `basis` orthonormal and `triangle` lower
     triangular. At the end, ``solution = -multipliers @ rows``.
+
+    A row with a finite entry in `caps` is soft: its multiplier stops there, which charges that
+    much against ``|u|^2 / 2`` for each unit by which the row is violated.
     """
 
     rows: Matrix
     limits: Vector
+    caps: Vector
     solution: Vector
     multipliers: Vector
     active: Indices
@@ -34,6 +40,7 @@ class LeastDistance(Struct):
         rank = min(row_count, size) + 1
         self.rows = np.zeros((row_count, size))
         self.limits, self.multipliers = np.zeros((2, row_count))
+        self.caps = np.full(row_count, np.inf)
         self.solution, self.shifts = np.zeros(size), np.zeros(rank)
         self.active = np.zeros(rank, dtype=np.int64)
         self.basis, self.triangle = np.zeros((rank, size)), np.zeros((rank, rank))
@@ -49,9 +56,10 @@ def solve(problem: LeastDistance, count: int) -> bool:
     for _ in range(20 + count):
         settled = True
         for i in range(count):
-            if problem.multipliers[i] == 0.0 and _is_violated(problem, i):
+            sign = _pull(problem, i)
+            if sign != 0.0:
                 settled = False
-                if not _activate(problem, i):
+                if not _activate(problem, i, sign):
                     return False
         if settled:
             return True
@@ -59,42 +67,70 @@ def solve(problem: LeastDistance, count: int) -> bool:
 
 
 @inlined
-def _is_violated(problem: LeastDistance, i: int) -> bool:
+def _pull(problem: LeastDistance, i: int) -> float:
+    """Return 1 if an inactive row's multiplier should rise, -1 if it should fall, or else 0."""
+    if 0.0 < problem.multipliers[i] < problem.caps[i]:
+        return 0.0
     row, solution = problem.rows[i], problem.solution
-    excess = dot(row, solution) - problem.limits[i]
-    return excess > 0.0 and excess * excess > 1e-26 * dot(row, row) * dot(solution, solution)
+    sign = 1.0 if problem.multipliers[i] == 0.0 else -1.0
+    excess = sign * (dot(row, solution) - problem.limits[i])
+    real = excess > 0.0 and excess * excess > 1e-26 * dot(row, row) * dot(solution, solution)
+    return sign if real else 0.0
 
 
 @inlined
-def _activate(problem: LeastDistance, i: int) -> bool:
-    """Raise the multiplier of row `i` until the row holds, dropping rows that cease to bind."""
+def _activate(problem: LeastDistance, i: int, sign: float) -> bool:
+    """Move the multiplier of row `i` until the row binds or the multiplier is at its other end."""
     row, multipliers = problem.rows[i], problem.multipliers
     while True:
         count = problem.active_count
         length = _split(problem, row)
-        excess = max(dot(row, problem.solution) - problem.limits[i], 0.0)
+        excess = max(sign * (dot(row, problem.solution) - problem.limits[i]), 0.0)
         full = excess / length**2 if length > 0.0 else math.inf
-        partial, blocking = math.inf, -1
-        for k in range(count):
-            if (
-                problem.shifts[k] > 0.0
-                and multipliers[problem.active[k]] < partial * problem.shifts[k]
-            ):
-                partial, blocking = multipliers[problem.active[k]] / problem.shifts[k], k
-        step = min(full, partial)
+        own = _room(problem, i, sign)
+        partial, blocking = _first_to_block(problem, sign)
+        step = min(full, partial, own)
         if not step < math.inf:
             return False
-        add(problem.solution, -step * length, problem.basis[count])
+        add(problem.solution, -sign * step * length, problem.basis[count])
         for k in range(count):
-            # Zero marks a row as inactive.
-            lowered = multipliers[problem.active[k]] - step * problem.shifts[k]
-            multipliers[problem.active[k]] = max(lowered, 1e-300)
-        multipliers[i] += max(step, 1e-300)
-        if full <= partial:
+            _shift_multiplier(problem, problem.active[k], -sign * step * problem.shifts[k])
+        _shift_multiplier(problem, i, sign * step)
+        if step == own:
+            multipliers[i] = problem.caps[i] if sign > 0.0 else 0.0
+            return True
+        if step == full:
             problem.active[count] = i
             problem.active_count += 1
             return True
+        blocked = problem.active[blocking]
+        multipliers[blocked] = (
+            0.0 if sign * problem.shifts[blocking] > 0.0 else problem.caps[blocked]
+        )
         _deactivate(problem, blocking)
+
+
+@inlined
+def _room(problem: LeastDistance, i: int, direction: float) -> float:
+    return problem.caps[i] - problem.multipliers[i] if direction > 0.0 else problem.multipliers[i]
+
+
+@inlined
+def _first_to_block(problem: LeastDistance, sign: float) -> tuple[float, int]:
+    """Return the step at which an active row's multiplier reaches an end, and that row's place."""
+    step, blocking = math.inf, -1
+    for k in range(problem.active_count):
+        rate = -sign * problem.shifts[k]
+        room = _room(problem, problem.active[k], rate)
+        if rate != 0.0 and room < step * abs(rate):
+            step, blocking = room / abs(rate), k
+    return step, blocking
+
+
+@inlined
+def _shift_multiplier(problem: LeastDistance, i: int, change: float) -> None:
+    moved = max(problem.multipliers[i] + change, _LEAST_MULTIPLIER)
+    problem.multipliers[i] = min(moved, _BELOW_CAP * problem.caps[i])
 
 
 @inlined
@@ -130,7 +166,6 @@ def _split(problem: LeastDistance, row: Vector) -> float:
 def _deactivate(problem: LeastDistance, position: int) -> None:
     """Remove an active row, and restore the triangle by Givens rotations."""
     triangle, basis = problem.triangle, problem.basis
-    problem.multipliers[problem.active[position]] = 0.0
     problem.active_count -= 1
     for k in range(position, problem.active_count):
         problem.active[k] = problem.active[k + 1]

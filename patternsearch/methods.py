@@ -14,6 +14,7 @@ from .search import (
     Faces,
     GridMoves,
     IntegerProgram,
+    Model,
     Newton,
     NoiseProbe,
     Pattern,
@@ -26,6 +27,7 @@ from .search import (
     Zeros,
 )
 from .search.base import SearchFunction
+from .search.handover import Handover
 from .step import Adaptive, KeepOrHalve, Mesh, StepRule
 from .step.base import StepFunction
 
@@ -55,6 +57,12 @@ def _adaptive() -> Method:
     return Method(Curvature(), Adaptive(), searches)
 
 
+def _model() -> Method:
+    method = _adaptive()
+    method.search.insert(0, Model())
+    return method
+
+
 def _gps() -> Method:
     return Method(Coordinate(), KeepOrHalve(), unit_steps=True)
 
@@ -63,7 +71,12 @@ def _mads() -> Method:
     return Method(OrthoMADS(), Mesh(), [Rescale(), Speculative()])
 
 
-_METHODS: dict[str, Callable[[], Method]] = {"adaptive": _adaptive, "gps": _gps, "mads": _mads}
+_METHODS: dict[str, Callable[[], Method]] = {
+    "model": _model,
+    "adaptive": _adaptive,
+    "gps": _gps,
+    "mads": _mads,
+}
 
 
 def compose(name: str, poll: Any, step: Any, search: Any) -> Method:
@@ -101,6 +114,10 @@ def _as_part(given: Any, protocol: type[Part], wrapper: type, name: str) -> Any:
 
 def add_for_problem(method: Method, problem: Problem, restarts: bool) -> None:
     """Add the search steps that any method needs for this kind of problem."""
+    handover = Handover(len(problem.embedding.free))
+    for one in method.search:
+        if isinstance(one, Model | QuasiNewton):
+            one.handover = handover
     # Right after the first probes, so that a flat start costs the other steps nothing.
     probing = [k for k, one in enumerate(method.search) if isinstance(one, Rescale)]
     method.search.insert(probing[0] + 1 if probing else 0, Plateau())

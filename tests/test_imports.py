@@ -21,8 +21,9 @@ LAYERS = {
         "methods",
         "poll step search",
         "problem",
-        "part merit epochs state",
-        "archive outputs losses last_poll status history evaluations least_distance vectors",
+        "part merit epochs reachable_faces state",
+        "archive outputs losses last_poll status history evaluations",
+        "least_distance regression matrices vectors",
         "compiled",
     ],
     "conicsep": [

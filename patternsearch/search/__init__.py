@@ -6,6 +6,7 @@ from .faces import Faces
 from .genetic import Genetic
 from .grid import Branching, GridMoves
 from .integer_program import IntegerProgram
+from .model import Model
 from .noise import NoiseProbe
 from .plateau import Plateau
 from .quasi_newton import QuasiNewton
@@ -24,6 +25,7 @@ __all__ = [
     "GridMoves",
     "IntegerProgram",
     "LatinHypercube",
+    "Model",
     "Newton",
     "NoiseProbe",
     "Pattern",

@@ -10,8 +10,9 @@ from ...least_distance import LeastDistance
 from ...merit import merit
 from ...outputs import excesses, infeasibility, objective_row
 from ...state import State, noise_at, normal, scaled_length
-from ...vectors import assign, combine, combine_rows, dot, fill, norm, rescale
+from ...vectors import add, assign, combine, combine_rows, dot, fill, norm, rescale
 from ..base import SearchStep
+from ..handover import Handover
 from . import holds, line_search, metric, stencil, subproblem
 from .holds import Holds
 from .line_search import LineSearch
@@ -62,6 +63,7 @@ class QuasiNewton(SearchStep):
     candidate_outputs: Vector
     stakes: Matrix  # the trials that are bet on, before the engine clips or projects them
 
+    handover: Handover = Handover()
     holds: Holds
     line: LineSearch
     stencil: Stencil
@@ -149,6 +151,8 @@ def _wake(search: QuasiNewton, state: State) -> bool:
     search.reach = math.sqrt(abs(state.value)) if state.value != 0.0 else 1.0
     # Polls that are stuck on a kink leave a step too short to get clear of it.
     floor = 0.0 if fresh or noise > 0.0 else 1e-3 * state.initial_step
+    inherits = search.handover.waiting and not search.gridded
+    floor, search.handover.waiting = search.handover.step if inherits else floor, False
     step = max(state.step, floor)
     holds.release(search.holds, state)
     search.tiny_steps = search.creeping_steps = 0
@@ -161,6 +165,9 @@ def _wake(search: QuasiNewton, state: State) -> bool:
             jitter = max(shaking, floor, 1e-4 * step)
             moved = state.x[j] + jitter * state.scale[j] * normal(state)
             search.point[j] = min(max(moved, state.lower[j]), state.upper[j])
+        if inherits:
+            add(search.factor[j], -1.0, search.factor[j])
+            add(search.factor[j], step / search.reach, search.handover.axes[j])
     _shorten_to_feasible(state, search.point)
     _plan_stencil(search, state, search.point, state.value, True)
     return True

@@ -4,6 +4,10 @@ import numpy as np
 
 from .compiled import Flags, Matrix, Struct, Vector, inlined
 
+# A compiled objective keeps only so many evaluations, which stay in the processor's cache. A part
+# that reads no further back proposes the same points however the objective is called.
+RECENT = 4096
+
 
 class Archive(Struct):
     """The latest evaluations, known and resumed ones included, in the order of their acceptance.

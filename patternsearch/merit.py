@@ -48,12 +48,12 @@ def set_penalty(state: State, k: int, weight: float) -> None:
 
 
 @inlined
-def raise_penalties(state: State) -> None:
-    """Weigh the constraints that the incumbent violates twice as much."""
+def raise_penalties(state: State, factor: float) -> None:
+    """Weigh the constraints that the incumbent violates more."""
     excess = excesses(state.outputs)
     for k in range(len(excess)):
         if excess[k] > state.layout.tolerances[k]:
-            set_penalty(state, k, 2.0 * penalties(state)[k])
+            set_penalty(state, k, factor * penalties(state)[k])
 
 
 @inlined

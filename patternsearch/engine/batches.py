@@ -110,7 +110,7 @@ def fill_batch(machine: Machine) -> None:
         point = machine.points[row]
         if polling:
             _place_poll_point(state, point, state.poll.directions[row])
-        elif state.mesh > 0.0:
+        elif state.mesh > 0.0 and machine.part >= 0 and machine.on_mesh[machine.part]:
             _round_to_mesh(state, point)
         distance = _admit(machine, point, state.poll.center if polling else state.x)
         if distance > 0.0 or (distance == 0.0 and not polling and state.value == math.inf):

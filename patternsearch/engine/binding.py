@@ -35,6 +35,7 @@ class Parts:
         rows = max([directions, *(operator.index(search.capacity(state)) for search in searches)])
         machine.poll_part, machine.complete = len(searches), poll.complete
         machine.reviving = np.array([isinstance(search, Reviving) for search in searches])
+        machine.on_mesh = np.array([search.on_mesh for search in searches])
         machine.order = ORDERS.index(poll.order)
         state.poll.directions = np.zeros((directions, size))
         state.poll.values, machine.priority = np.zeros((2, directions))

@@ -3,17 +3,20 @@
 import math
 
 from ..compiled import helper, inlined
-from ..epochs import best_infeasibility
-from ..merit import raise_penalties, worth_of_tolerances
+from ..epochs import best_infeasibility, is_exploring, move_to
+from ..merit import merit, raise_penalties, worth_of_tolerances
 from ..outputs import infeasibility
 from ..state import State, step_vanishes
 from ..status import Status
 from ..vectors import assign, combine
 from .machine import HISTORY_COLUMNS, Machine
+from .tolerances import update_step_tolerance
 
 _COLUMN_COUNT = len(HISTORY_COLUMNS)
 # With a cache, restarts in a small discrete domain soon find nothing left to evaluate.
 _MAX_IDLE_RESTARTS = 100
+# Where even a poll below this share of the first step fails, penalties are far too small.
+_STUCK_STEP, _STUCK_RAISE = 1e-5, 8.0
 
 
 @inlined
@@ -26,6 +29,8 @@ def open_iteration(machine: Machine) -> None:
         state.initial_value = state.value
         assign(state.initial_x, state.x)
     state.success = state.polled = False
+    if state.poll.epoch != state.epoch:
+        update_step_tolerance(machine)
     machine.previous_infeasibility = infeasibility(state.layout, state.outputs)
     if machine.history_size == 0:
         _record(machine)
@@ -44,12 +49,21 @@ def close_iteration(machine: Machine, step: float) -> None:
         combine(state.last_move, state.x, -1.0, state.previous_x)
     if (
         state.polled
-        and infeasibility(state.layout, state.outputs) >= machine.previous_infeasibility
+        and infeasibility(state.layout, state.outputs) >= machine.previous_infeasibility > 0.0
     ):
-        raise_penalties(state)
+        _press_constraints(state)
     if state.iteration % machine.history_stride == 0:
         _record(machine)
     machine.status = _status(machine)
+
+
+@helper
+def _press_constraints(state: State) -> None:
+    """Raise the penalties, since a poll has not reduced the violation."""
+    stuck = state.poll.step < _STUCK_STEP * state.initial_step and not state.success
+    raise_penalties(state, _STUCK_RAISE if stuck else 2.0)
+    if not is_exploring(state) and merit(state, state.best_outputs) < state.value:
+        move_to(state, state.best_x, state.best_outputs)
 
 
 @helper

@@ -35,6 +35,7 @@ class Machine(Struct):
     part: int  # whose turn it is; -1 while the start is evaluated
     poll_part: int
     reviving: Flags  # which search steps get a turn after convergence
+    on_mesh: Flags
     reply: float
     complete: bool
     order: int

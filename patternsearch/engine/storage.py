@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..archive import Archive
+from ..archive import RECENT, Archive
 from ..compiled import Vector
 from ..outputs import excesses, join_responses, objective
 from ..problem.constraints import Nonlinear
@@ -15,8 +15,6 @@ from .tolerances import constraint_tolerance
 
 # Beyond this the archive drops its oldest evaluations, unless the run must never repeat a point.
 ARCHIVE_BYTES = 256 * 2**20
-# A compiled objective keeps a window that stays in the processor's cache.
-WINDOW_ROWS = 4096
 # Until a constraint is seen to vary, only a violation that could be rounding is tolerated.
 _UNKNOWN_SIZE = 1e-8
 
@@ -44,7 +42,7 @@ class Storage:
 
     def keep_window(self) -> None:
         """Keep only the latest evaluations from now on."""
-        self.machine.archive_limit = min(self.machine.archive_limit, WINDOW_ROWS)
+        self.machine.archive_limit = min(self.machine.archive_limit, RECENT)
 
     def make_room(self, count: int) -> None:
         """Lengthen the archive for `count` more evaluations, as far as its limit allows."""

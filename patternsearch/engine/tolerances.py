@@ -19,6 +19,8 @@ _VALUE_RESOLUTION, VARIABLE_RESOLUTION = 1e-6, 1e-7
 FULL_RESOLUTION = 1e-15
 # Neither ever happens where both tend to 0. This floor still serves a box 1e14 times too wide.
 _FINEST_STEP = 1e-22
+# The tolerance keeps just ahead of the polls, or the search steps would follow it down for nothing.
+_LARGEST_DROP = 1e-4
 # An exploration that has not beaten the best point ends at this share of the first step.
 _EXPLORING_TOLERANCE = 1e-2
 
@@ -34,7 +36,7 @@ _SIZE_SLACK = 4.0
 _FAR_OUTSIDE = 3.0
 # Once a feasible point is known, a penalty is at most this many times the ratio of the slopes.
 # Rounded constraints would otherwise drive it up until it hides the objective.
-_STIFFEST = 1e4
+_STIFFEST, _SOFTENING_STEP = 1e5, 1e-3
 
 
 @inlined
@@ -72,7 +74,8 @@ def _resolving_step(state: State, usual: float, resolution: float) -> float:
     if change == 0.0:
         return usual
     for_value = _VALUE_RESOLUTION * abs(state.value) * state.poll.step / change
-    return min(max(step, for_value, _FINEST_STEP * state.initial_step), usual)
+    floor = max(_FINEST_STEP * state.initial_step, _LARGEST_DROP * state.poll.step)
+    return min(max(step, for_value, floor), usual)
 
 
 @inlined
@@ -88,6 +91,10 @@ def survey_constraints(machine: Machine) -> None:
     first = state.iteration == 0 and machine.size > len(state.x)
     if not (first or state.polled) or is_exploring(state) or state.value == math.inf:
         return
+    # Short polls take a jump for a steep slope.
+    may_soften = (
+        best_infeasibility(state) == 0.0 and state.step >= _SOFTENING_STEP * state.initial_step
+    )
     objective_change, revised = _measure_changes(machine), False
     for k in range(len(layout.sizes)):
         size = machine.changes[k]
@@ -99,7 +106,7 @@ def survey_constraints(machine: Machine) -> None:
             layout.steep_from[k] = _FAR_OUTSIDE * max(size, abs(excesses(state.outputs)[k]))
         if size > 0.0 and objective_change > 0.0 and state.iteration == 0:
             set_penalty(state, k, objective_change / size)
-        elif size > 0.0 and objective_change > 0.0 and best_infeasibility(state) == 0.0:
+        elif size > 0.0 and objective_change > 0.0 and may_soften:
             set_penalty(state, k, min(penalties(state)[k], _STIFFEST * objective_change / size))
     if revised:
         rank_again(machine)

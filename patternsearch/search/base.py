@@ -13,8 +13,11 @@ class SearchStep(Part):
     """Base class of search steps: any points worth trying before the poll.
 
     Each iteration runs the search steps in order, and ends after the first that succeeds. If
-    none does, it polls.
+    none does, it polls. A step that measures rather than searches sets `on_mesh` to False, so that
+    its points are not rounded to a mesh.
     """
+
+    on_mesh = True
 
     def capacity(self, state: State) -> int:
         """Return the most points that one call of `propose` can write."""

@@ -17,6 +17,11 @@ _MAX_SIZE = 100
 _REPULSION = 1.5
 # A flat generation counts as this many without progress.
 _FLAT_WEIGHT = 8
+# Once the scales have shrunk by this factor, the last run has ended too coarsely.
+_FINER = 4.0
+# A repeat confirms the incumbent if it ends within so many of its own widths of it. There may be
+# other minima, so only a few may end elsewhere.
+_RETURNED, _MAX_STRAYS = 100.0, 3
 # In units of the first step: where a repeat starts, and where it ends if it gains nothing.
 _REPEAT_FROM, _REPEAT_TO = 0.3, 1e-5
 # A jump shows where a poll this many times shorter than another, and below this share of the first
@@ -50,9 +55,11 @@ class Evolution(SearchStep):
     thorough: bool  # this run is repeated until it gains nothing
     size: int
     value_to_beat: float  # by another part, before the next run
+    scale: float  # the length of `state.scale` in that run
     goal: float  # what a repeat must beat; inf on a first run
     record: float  # the least median of a generation
     stalled: int
+    strays: int  # repeats in a row that have gained nothing
     cliff: bool  # the values jump next to the incumbent
     poll_step: float  # of the poll that the next much shorter one is compared with
     poll_change: float
@@ -75,7 +82,7 @@ class Evolution(SearchStep):
         self.factor, self.draws = np.zeros((count, count)), np.zeros((self.size, count))
         self.weights, self.ranks = np.zeros(self.size), np.zeros(self.size, dtype=np.int64)
         self.running, self.tested, self.value_to_beat = False, False, math.inf
-        self.cliff, self.poll_step = False, 0.0
+        self.cliff, self.poll_step, self.scale = False, 0.0, 0.0
         self.gridded = bool(state.grid.any())
 
     def capacity(self, state: State) -> int:
@@ -89,7 +96,7 @@ class Evolution(SearchStep):
             width = _width_if_due(self, state)
             if width == 0.0:
                 return 0
-            _open(self, state, width)
+            _open(self, state, width, math.inf)
         for k in range(self.size):
             for j in range(len(state.x)):
                 self.draws[k, j] = normal(state)
@@ -123,10 +130,25 @@ def _go_on_or_end(search: Evolution, state: State, extent: float) -> None:
     search.running = extent > finest and search.stalled < 20 + 3 * len(state.x)
     if gained and not search.coarse:
         search.value_to_beat = state.value - _resolution(search, state)
-    if gained and search.thorough and not search.running:
+    if search.thorough and not search.running:
+        _repeat_if_due(search, state, extent, gained)
+
+
+@inlined
+def _repeat_if_due(search: Evolution, state: State, extent: float, gained: bool) -> None:
+    """Run again after a gain, or after a run that ended elsewhere and so has confirmed nothing."""
+    combine(search.work, search.mean, -1.0, state.x)
+    returned = scaled_length(state, search.work) < _RETURNED * max(
+        extent, _REPEAT_TO * state.initial_step
+    )
+    search.strays = 0 if gained else search.strays + 1
+    if gained:
         _begin(search, state, search.value_to_beat - 3.0 * _gain_needed(state, state.value))
         for i in range(len(search.factor)):
             rescale(search.factor[i], _REPEAT_FROM * state.initial_step / max(extent, 1e-300))
+    elif not returned and search.strays < _MAX_STRAYS:
+        # The shape that it has learned may be what misled it.
+        _open(search, state, _REPEAT_FROM * state.initial_step, search.goal)
 
 
 @inlined
@@ -155,7 +177,8 @@ def _width_if_due(search: Evolution, state: State) -> float:
     if small and (noisy or search.gridded) and is_confirming(state) and not search.tested:
         search.tested, search.coarse, search.thorough = True, not noisy, noisy
         return state.initial_step
-    if not state.value + 3.0 * _gain_needed(state, state.value) < search.value_to_beat:
+    beaten = state.value + 3.0 * _gain_needed(state, state.value) < search.value_to_beat
+    if not (beaten or _FINER * norm(state.scale) < search.scale):
         return 0.0
     at_edge = 4 * poll.failed >= poll.size > 0 and poll.step < 0.03 * state.initial_step
     at_edge |= search.cliff
@@ -185,8 +208,9 @@ def _begin(search: Evolution, state: State, goal: float) -> None:
 
 
 @inlined
-def _open(search: Evolution, state: State, width: float) -> None:
-    _begin(search, state, math.inf)
+def _open(search: Evolution, state: State, width: float, goal: float) -> None:
+    _begin(search, state, goal)
+    search.scale = norm(state.scale)
     for j in range(len(state.x)):
         fill(search.factor[j], 0.0)
         search.factor[j, j] = width * state.scale[j]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..archive import kept, latest
+from ..archive import RECENT, kept, latest
 from ..compiled import Matrix, Vector, helper, inlined, jit
 from ..epochs import DESCENDING, best_infeasibility, is_exploring, restart
 from ..merit import merit
@@ -17,10 +17,15 @@ from .sampling import box_side, stratify
 RESTING, WIDENING, SAMPLING = range(3)
 # An edge is located to within this ratio of its distance, and sought up to so many first steps.
 _EDGE_RATIO, _FARTHEST = 1.25, 1e4
+# A wall that rises by more than this share of the value may have a narrow dip at its foot, as a
+# rate has just above 0. That edge is located to within the finest ratio.
+_SMALL_RISE, _FINEST_RATIO = 1e-3, 1.0 + 1e-12
 # Below the first step the distance grows faster, since nothing there can be absurd.
 _NEAR_GROWTH, _FAR_GROWTH = 30.0, 4.0
 # Values this close, relatively, differ by rounding alone.
-_ROUNDING = 1e-14
+_ROUNDING = 1e-13
+# Nearer than this share of a first step, any smooth minimum is flat by that rounding.
+_DISTANT = 1e-5
 # Rounds of n + 1 random points: in a box, a quarter of the default budget; without one, a few.
 _BOX_ROUNDS, _OPEN_ROUNDS = 500, 30
 
@@ -33,6 +38,8 @@ class Plateau(Reviving):
     samples the box. This step is added to every method.
     """
 
+    on_mesh = False
+
     phase: int
     poll_number: int
     sampled: int
@@ -41,16 +48,14 @@ class Plateau(Reviving):
     level: float  # the value of the last plateau that was searched
     flat_at: Vector  # for each way along each axis, the longest step that changed nothing
     changed_at: Vector  # and the shortest that did
-    # The least rise of the last poll that rose all around, over the square of its step.
-    curvature: float
-    curvature_level: float
+    rises: Vector  # there; 0 once it is small or has been seen twice
 
     def start(self, state: State) -> None:
         """Allocate the brackets."""
         self.center = np.zeros(len(state.x))
-        self.flat_at, self.changed_at = np.zeros((2, 2 * len(state.x)))
+        self.flat_at, self.changed_at, self.rises = np.zeros((3, 2 * len(state.x)))
         self.phase, self.poll_number, self.sought_feasible = RESTING, -1, False
-        self.level = self.curvature_level = math.nan
+        self.level = math.nan
 
     @jit
     def propose(self, state: State, out: Matrix) -> int:
@@ -69,12 +74,17 @@ class Plateau(Reviving):
     @jit
     def observe(self, state: State, points: Matrix, values: Vector) -> bool:
         """Start afresh from any lower value, or else narrow the brackets."""
-        if state.value < self.level and not _is_blind(self, state):
-            distance = 0.0
-            for j in range(len(state.x)):
-                distance = max(distance, abs(state.x[j] - self.center[j]) / state.scale[j])
+        if (
+            state.value < self.level
+            and not _is_same(state.value, self.level)
+            and not _is_blind(self, state)
+        ):
             self.phase = RESTING
-            restart(state, DESCENDING, min(distance, _FARTHEST * state.initial_step))
+            restart(
+                state,
+                DESCENDING,
+                min(_distance(state, self.center), _FARTHEST * state.initial_step),
+            )
         elif self.phase == WIDENING:
             _narrow(self, state, values)
         return self.phase != RESTING
@@ -87,6 +97,7 @@ def _open_if_due(search: Plateau, state: State) -> None:
     elif _is_flat(search, state) and not _is_same(state.value, search.level):
         search.phase, search.level = WIDENING, state.value
         fill(search.flat_at, 0.0)
+        fill(search.rises, 0.0)
         fill(search.changed_at, math.inf)
     search.sampled = 0
     assign(search.center, state.x)
@@ -118,34 +129,50 @@ def _is_violation_constant(state: State) -> bool:
 
 @inlined
 def _is_flat(search: Plateau, state: State) -> bool:
-    """Return whether a new poll was flat all around, or the last one of the search anywhere."""
+    """Return whether the first points or a new poll were all flat, or at the end any point is."""
     poll = state.poll
+    if state.converged:
+        return _has_distant_tie(state)
     if poll.number == 0:
         return _has_flat_start(state)
-    if poll.number == search.poll_number and not state.converged:
+    flat = poll.number != search.poll_number and poll.step > _DISTANT * state.initial_step
+    search.poll_number = poll.number
+    if not flat or state.failures == 0:
         return False
-    search.poll_number, flat, tried, least_rise = poll.number, 0, 0, math.inf
     for value in poll.values[: poll.size]:
-        flat, tried = flat + (value == poll.center_value), tried + (value < math.inf)
-        least_rise = min(least_rise, value - poll.center_value)
-    if least_rise > 0.0:
-        search.curvature, search.curvature_level = least_rise / poll.step**2, poll.center_value
-    # Around any smooth minimum, the last polls are flat by the rounding of floating point.
-    rounding = _ROUNDING * abs(state.value)
-    explained = search.curvature * poll.step**2 <= rounding and (
-        search.curvature_level - state.value <= math.sqrt(_ROUNDING) * abs(state.value)
-    )
-    return flat > 0 and (flat == tried or state.converged) and least_rise == 0.0 and not explained
+        flat &= value == poll.center_value or value == math.inf
+    return flat and poll.failed == 0
 
 
 @inlined
 def _has_flat_start(state: State) -> bool:
     """Return whether as many points as in a poll have been tried, all with the same value."""
-    archive, count = state.archive, 2 * len(state.x) + 1
-    flat = state.iteration == 0 and kept(archive) >= count
-    for age in range(kept(archive) if flat else 0):
-        flat &= merit(state, archive.outputs[latest(archive, age)]) == state.value
+    archive = state.archive
+    flat = state.iteration == 0 and kept(archive) > 2 * len(state.x)
+    for row in range(kept(archive) if flat else 0):
+        flat &= merit(state, archive.outputs[row]) == state.value
     return flat
+
+
+@inlined
+def _has_distant_tie(state: State) -> bool:
+    """Return whether a recent point at some distance has the incumbent's value."""
+    archive = state.archive
+    for age in range(min(kept(archive), RECENT)):
+        row = latest(archive, age)
+        if _is_same(state.value, merit(state, archive.outputs[row])):
+            if _distance(state, archive.points[row]) > _DISTANT * state.initial_step:
+                return True
+    return False
+
+
+@helper
+def _distance(state: State, point: Vector) -> float:
+    """Return the largest move of a variable from the incumbent, in the units of `step`."""
+    distance = 0.0
+    for j in range(len(point)):
+        distance = max(distance, abs(point[j] - state.x[j]) / state.scale[j])
+    return distance
 
 
 @inlined
@@ -154,12 +181,13 @@ def _next_step(search: Plateau, state: State, way: int) -> float:
     j, flat, changed = way // 2, search.flat_at[way], search.changed_at[way]
     cell = state.grid[j] / state.scale[j]
     if changed < math.inf:
-        settled = flat == 0.0 or changed < _EDGE_RATIO * flat or changed - flat < 2.0 * cell
+        ratio = _FINEST_RATIO if search.rises[way] else _EDGE_RATIO
+        settled = flat == 0.0 or changed < ratio * flat or changed - flat < 2.0 * cell
         return 0.0 if settled else math.sqrt(flat * changed)
     room = search.center[j] - state.lower[j] if way % 2 else state.upper[j] - search.center[j]
     farthest = min(room / state.scale[j], _FARTHEST * state.initial_step)
     grown = max(_FAR_GROWTH * flat, min(_NEAR_GROWTH * flat, state.initial_step))
-    step = max(grown, cell, state.poll.step if state.poll.number else state.step)
+    step = max(grown, cell, state.step, _DISTANT * state.initial_step)
     return min(step, farthest) if flat < farthest else 0.0
 
 
@@ -181,9 +209,14 @@ def _narrow(search: Plateau, state: State, values: Vector) -> None:
     for way in range(len(search.flat_at)):
         step = _next_step(search, state, way)
         if step > 0.0:
-            if values[row] == search.level:
+            if _is_same(search.level, values[row]):
                 search.flat_at[way] = step
             else:
+                rise = values[row] - search.level
+                known = rise == search.rises[way] < math.inf or rise < _SMALL_RISE * abs(
+                    search.level
+                )
+                search.rises[way] = 0.0 if known or search.level == 0.0 else rise
                 search.changed_at[way] = step
             row += 1
 

@@ -229,3 +229,126 @@ def test_stored_log_of_version_1_resumes(log):
     values = ps.read_log(log)[1]
     result = ps.minimize(rosen, START, bounds=[(-2, None)] * 3, max_evals=12, checkpoint=log)
     assert (len(values), result.nfev, result.fun) == (12, 12, values.min())
+
+
+def test_change_that_no_digest_could_see_is_refused(log, tmp_path):
+    settings = tmp_path / "optimum.txt"
+
+    def simulate(x):
+        return ((x - float(settings.read_text())) ** 2).sum()
+
+    settings.write_text("1")
+    assert ps.minimize(simulate, [0, 0], checkpoint=log).success
+    settings.write_text("5")
+    with pytest.raises(ValueError, match="another problem"):
+        ps.minimize(simulate, [0, 0], checkpoint=log)
+
+
+def test_change_at_the_best_point_alone_is_refused(log):
+    best = ps.minimize(rosen, START, max_evals=60, checkpoint=log, rng=0).x
+    with pytest.raises(ValueError, match="another problem"):
+        ps.minimize(lambda x: rosen(x) + 50 * (x == best).all(), START, checkpoint=log)
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("method", ["adaptive", "gps"])
+def test_noisy_run_resumes_in_about_three_calls_unless_it_has_changed(recorded, log, method, seed):
+    noise, options = np.random.default_rng(seed).normal, {"checkpoint": log, "method": method}
+    fun = recorded(lambda x: x @ x + 0.1 * noise())
+    spent = ps.minimize(fun, START, max_evals=150, rng=seed, **options).nfev
+    ps.minimize(fun, START, max_evals=150, **options)
+    assert 3 <= len(fun.calls) - spent <= 8
+    with pytest.raises(ValueError, match="another problem"):
+        ps.minimize(lambda x: fun(x) + 5, START, **options)
+
+
+def test_solver_checks_the_constraints_that_it_calls(log):
+    def solve(limit):
+        ring = {"type": "ineq", "fun": lambda x: limit - x @ x}
+        with ps.Solver(START, constraints=ring, checkpoint=log, rng=0) as solver:
+            while not solver.done:
+                solver.tell(solver.ask().sum(axis=1))
+        return solver.result
+
+    assert solve(3).nfev == solve(3).nfev
+    with pytest.raises(ValueError, match="constraints now differ"):
+        solve(1)
+
+
+@pytest.mark.parametrize("budget", [20, 35, None])
+def test_outage_is_tried_again_once_the_function_is_back(recorded, log, budget):
+    fun = recorded(lambda x: rosen(x) if len(fun.points) < 12 else np.nan)
+    assert not ps.minimize(fun, START, checkpoint=log, max_evals=budget).success
+    data = log.read_bytes()
+    assert ps.minimize(fun, START, checkpoint=log).status == ps.Status.OUTAGE
+    assert log.read_bytes() == data
+    result = ps.minimize(rosen, START, checkpoint=log)
+    assert result.success
+    assert_allclose(result.x, 1, atol=1e-5)
+
+
+def test_edge_of_a_region_that_no_longer_fails_is_no_minimum(log):
+    def fun(x, limit):
+        return (x[0] - 3) ** 2 if x[0] < limit else np.nan
+
+    assert ps.minimize(fun, 0, 1, checkpoint=log, rng=0).x == pytest.approx(1)
+    assert ps.minimize(fun, 0, 9, checkpoint=log, rng=0).x == pytest.approx(3)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda data: data + b"\n \n", lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")],
+)
+def test_log_that_an_editor_has_saved_resumes(log, edit):
+    ps.minimize(rosen, START, max_evals=10, checkpoint=log)
+    log.write_bytes(edit(log.read_bytes()))
+    assert ps.minimize(rosen, START, max_evals=20, checkpoint=log).nfev == 20
+    assert len(ps.read_log(log)[1]) == 20
+
+
+@pytest.mark.parametrize("lost_lines", [0, 3])
+def test_log_that_is_replaced_during_the_run(recorded, log, lost_lines):
+    def fun(x):
+        if len(counted.points) == 20:
+            lines = log.read_bytes().splitlines(keepends=True)
+            log.with_suffix(".copy").write_bytes(b"".join(lines[: len(lines) - lost_lines]))
+            log.with_suffix(".copy").replace(log)
+        return rosen(x)
+
+    counted = recorded(fun)
+    if lost_lines:
+        with pytest.raises(OSError, match="changed the checkpoint") as caught:
+            ps.minimize(counted, START, max_evals=50, checkpoint=log)
+        assert caught.value.result.nfev == 20
+    else:
+        ps.minimize(counted, START, max_evals=50, checkpoint=log)
+        assert_array_equal(ps.read_log(log)[0], counted.calls)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_run_resumes_in_the_same_process_after_a_full_disk(log):
+    import resource
+
+    ps.minimize(rosen, START, max_evals=5, checkpoint=log)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large") as caught:
+            ps.minimize(rosen, START, max_evals=60, checkpoint=log)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert caught.value.result.nfev > 5
+    assert ps.minimize(rosen, START, max_evals=60, checkpoint=log).nfev == 60
+    assert len(ps.read_log(log)[1]) == 60
+
+
+def test_stored_log_of_version_1_with_constraints_resumes(log):
+    log.write_bytes((Path(__file__).parent / "log-version-1-constrained.jsonl").read_bytes())
+    logged = ps.read_log(log)
+    constraints = [NonlinearConstraint(lambda x: x, -1, 5), ps.OutputConstraint(ub=2)]
+    options = {"constraints": constraints, "checkpoint": log, "rng": 0}
+    stopped = ps.minimize(lambda x: (x.sum(), [x @ x]), [0.5, 0], max_evals=15, **options)
+    assert (stopped.nfev, len(logged[1]), logged[2].shape) == (15, 15, (15, 1))
+    assert_array_equal(np.concatenate(stopped.constr), [*stopped.x, stopped.x @ stopped.x])
+    assert_allclose(ps.minimize(lambda x: (x.sum(), [x @ x]), [0.5, 0], **options).x, -1, atol=1e-3)
+    assert_array_equal(ps.read_log(log)[2][:15], logged[2])

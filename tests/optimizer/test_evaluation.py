@@ -92,7 +92,7 @@ def failing(action):
 
 @pytest.mark.parametrize("workers", [None, map, 2])
 def test_exception_is_raised_or_skipped(workers):
-    fun, options = failing(lambda: 1 / 0), {"workers": workers, "rng": 0}
+    fun, options = failing(lambda: 1 / 0), {"workers": workers, "initial_step": 1, "rng": 0}
     with pytest.raises(ZeroDivisionError) as caught:
         ps.minimize(fun, [0, 1], **options)
     # Workers finish the batch, and its best point is kept.

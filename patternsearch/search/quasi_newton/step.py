@@ -9,7 +9,7 @@ from ...epochs import shake
 from ...least_distance import LeastDistance
 from ...merit import merit
 from ...outputs import excesses, infeasibility, objective_row
-from ...state import State, noise_at, normal, scaled_length
+from ...state import STEP_TOLERANCE, State, noise_at, normal, scaled_length
 from ...vectors import add, assign, combine, combine_rows, dot, fill, norm, rescale
 from ..base import SearchStep
 from ..handover import Handover
@@ -262,7 +262,9 @@ def _aim(search: QuasiNewton, state: State) -> bool:
     value = merit(state, search.outputs)
     slope = subproblem.predicted_change(state, search.outputs, jacobian, search.step)
     length = scaled_length(state, search.direction)
-    search.tiny_steps = search.tiny_steps + 1 if length <= 0.1 * state.step_tol else 0
+    # A descent that is still behind the incumbent is not worth a finer tolerance than the usual.
+    tolerance = max(state.step_tol, STEP_TOLERANCE * state.initial_step * (value > state.value))
+    search.tiny_steps = search.tiny_steps + 1 if length <= 0.1 * tolerance else 0
     if not (slope < -1e-15 * abs(value) and search.tiny_steps < 3 and 0.0 < length < math.inf):
         return False
     search.phase, search.reach = SEARCHING, norm(search.step)

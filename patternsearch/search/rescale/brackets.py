@@ -11,10 +11,14 @@ from .probes import SLOPE_SHARE, Probes, effect, extrapolate, is_straight
 # Corrections below the first factor are left to the other parts; those above the second are
 # measured again.
 TOLERATED, _TRUSTED = 2.0, 30.0
+# So is growth by more than this, once the scale is far above its hint.
+_TRUSTED_AFAR = 4.0
 # Where a probe shows only which way to go, the factor starts here, and is squared up to here.
 _FIRST_STRIDE, _LONGEST_STRIDE = 10.0, 1e8
 # When a scale turns back, the limit on its factor becomes this power of the last one.
 _DAMPING = 0.75
+# An effect this many times what a parabola would have after growing is an explosion.
+_STEEPEST = 1e4
 # A variable that does nothing within this factor of its scale, or of 1, keeps its scale.
 _WIDEST = 1e16
 # A first step is at least this share of the variable, which leaves it some thousand roundings.
@@ -55,6 +59,12 @@ def widest_idle(brackets: Brackets, state: State, j: int, cautious: bool) -> flo
     return (ordinary if cautious else _WIDEST * ordinary) / state.scale[j]
 
 
+@inlined
+def may_share(brackets: Brackets, j: int) -> bool:
+    """Return whether nothing is known of a scale beyond what its parabolas suggest."""
+    return brackets.limits[j] == _LONGEST_STRIDE and not brackets.guessed[j]
+
+
 @helper
 def wanted_factor(
     brackets: Brackets, probes: Probes, state: State, j: int, target: float, leads: bool
@@ -71,11 +81,15 @@ def wanted_factor(
         brackets.ceilings[j] = min(brackets.ceilings[j], state.scale[j])
     if on_plateau or bend == math.inf:
         return shorter
-    if brackets.factors[j] >= _FIRST_STRIDE and effect(probes, j) < 2.0 * before:
-        # The longer step did no more, so the variable's effect is spent.
-        state.scale[j] /= brackets.factors[j]
-        brackets.limits[j] = brackets.factors[j] = 1.0
-        return 1.0
+    if brackets.factors[j] >= _FIRST_STRIDE and before > 0.0:
+        spent = effect(probes, j) < 2.0 * before
+        if spent or effect(probes, j) > _STEEPEST * max(target, stride * before):
+            # No parabola acts so; an exponential does, and the longer step left its useful range.
+            state.scale[j] /= brackets.factors[j]
+            brackets.limits[j] = brackets.factors[j] = 1.0
+            extrapolate(probes, j, 0.0)
+            probes.bends[j] = before
+            return 1.0
     if leads and is_straight(probes, j):
         return min(probes.slopes[j] / bend, longer)
     # The positive root of bend r^2 + slope r = target.
@@ -100,10 +114,11 @@ def correct(
     if settled:
         return False
     state.scale[j] *= factor
+    longest = _TRUSTED if state.scale[j] < _TRUSTED * brackets.first_scale[j] else _TRUSTED_AFAR
     brackets.factors[j], brackets.previous_effects[j] = factor, measured
     brackets.active[j] |= measured > 0.0
     extrapolate(probes, j, factor)
-    return brackets.guessed[j] or not 1.0 / _TRUSTED < factor < _TRUSTED
+    return brackets.guessed[j] or not 1.0 / _TRUSTED < factor < longest
 
 
 @inlined

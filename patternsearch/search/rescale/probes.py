@@ -41,6 +41,7 @@ class Probes(Struct):
     slopes: Vector
     bends: Vector  # NaN if a point has failed, and inf if several in a row have
     gains: Vector  # of the better point over the center
+    downhill: Vector  # the sign of the way to the better point
     level: Flags  # both points have about the same value, which is not the center's
     failing: Vector  # the sign of the side on which a point has failed, or 0
     failures: Indices  # of points, since both last worked
@@ -48,6 +49,7 @@ class Probes(Struct):
 
     def __init__(self, size: int) -> None:
         self.center, self.slopes, self.bends, self.gains, self.failing = np.zeros((5, size))
+        self.downhill = np.zeros(size)
         self.level, self.failures = np.zeros(size, dtype=bool), np.zeros(size, dtype=np.int64)
 
 
@@ -114,6 +116,7 @@ def measure(probes: Probes, state: State, j: int, points: Matrix, row: int, valu
         lower = min(values[row], values[row + 1])
         probes.gains[j] = max(merit(state, probes.center_outputs) - lower, 0.0)
         probes.failures[j] = 0
+        probes.downhill[j] = np.sign(first if values[row] == lower else second)
         _fit(probes, state, j, first, second, row)
     else:
         _note_failure(probes, j, first if first_works else second if second_works else 0.0)

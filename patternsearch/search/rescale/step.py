@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...compiled import Flags, Matrix, Vector, helper, inlined, jit
-from ...epochs import is_confirming, move_to
+from ...epochs import is_confirming, is_exploring, move_to
 from ...state import State
 from ...vectors import assign, fill
 from ..base import SearchStep
@@ -15,6 +15,9 @@ from .probes import Probes
 
 # Enough for a scale that is off by sixty orders of magnitude, with some failures on the way.
 _MAX_ROUNDS = 24
+# The second look at idle variables is from this share of a step aside, which is seldom a special
+# value such as 0.
+_ASIDE = 0.4
 
 
 class Rescale(SearchStep):
@@ -26,18 +29,17 @@ class Rescale(SearchStep):
     each confirmation of convergence, since scales that suit the start may not suit the end.
     """
 
+    on_mesh = False
+
     epoch: int
     rounds: int
     looked_again: bool  # at the variables that did nothing
     doubtful: Flags
     wanted: Vector  # scales, NaN where a variable has none
-    # The incumbent when the probes began, and the best of their points with another value.
-    home: Vector
+    moving_aside: bool  # for that second look
+    opening_scale: Vector  # as it was before the first confirmation, or 0
+    home: Vector  # the incumbent when the probes began
     home_outputs: Vector
-    home_value: float
-    aside: Vector
-    aside_outputs: Vector
-    aside_value: float
     probes: Probes
     brackets: Brackets
 
@@ -45,15 +47,14 @@ class Rescale(SearchStep):
         """Allocate the record of the probes."""
         size = len(state.x)
         self.doubtful = np.zeros(size, dtype=bool)
-        self.wanted, self.home, self.aside = np.zeros((3, size))
+        self.wanted, self.home, self.opening_scale = np.zeros((3, size))
         self.probes, self.brackets = Probes(size), Brackets(size)
-        self.rounds, self.epoch = _MAX_ROUNDS, -1
+        self.rounds, self.epoch, self.moving_aside = _MAX_ROUNDS, -1, False
         self.widen(state)
 
     def widen(self, state: State) -> None:
         """Allocate what depends on the number of constraints."""
-        outputs = np.zeros((3, len(state.outputs)))
-        self.probes.center_outputs, self.home_outputs, self.aside_outputs = outputs
+        self.probes.center_outputs, self.home_outputs = np.zeros((2, len(state.outputs)))
         self.probes.reaches = np.zeros(len(state.layout.sizes))
 
     @jit
@@ -62,6 +63,13 @@ class Rescale(SearchStep):
         due = self.epoch < 0 or (self.epoch != state.epoch and is_confirming(state))
         if due and state.value < math.inf:
             _open(self, state)
+        elif self.epoch < state.epoch and is_exploring(state) and self.opening_scale[0] > 0.0:
+            # The scales that suit one minimum are too fine for finding others.
+            self.epoch = state.epoch
+            assign(state.scale, self.opening_scale)
+        if self.moving_aside:
+            _write_aside(self, state, out[0])
+            return 1
         count = 0
         for j in range(len(state.x) if self.rounds < _MAX_ROUNDS else 0):
             if self.doubtful[j]:
@@ -72,15 +80,19 @@ class Rescale(SearchStep):
     @jit
     def observe(self, state: State, points: Matrix, values: Vector) -> bool:
         """Correct the scales, and try those again that were far off."""
+        if self.moving_aside:
+            self.moving_aside = False
+            if values[0] < math.inf:
+                _center_on(self, state, points[0], state.trial_outputs[0])
+            return True
         row = 0
         fill(self.probes.reaches, 0.0)
         for j in range(len(state.x)):
             if self.doubtful[j]:
                 probes.measure(self.probes, state, j, points, row, values)
                 row += 2
-        _keep_best_aside(self, state, points, values)
         _find_wanted_scales(self, state)
-        again = _correct_scales(self, state) or _look_again_at_idle(self, state)
+        again = _correct_scales(self, state) or _mark_idle(self, state)
         # The constraints' weights change with the scales, so all variables are measured anew.
         for j in range(len(state.x) if again and len(self.probes.reaches) else 0):
             self.doubtful[j] = state.grid[j] == 0.0
@@ -90,6 +102,8 @@ class Rescale(SearchStep):
 
 @inlined
 def _open(search: Rescale, state: State) -> None:
+    if is_confirming(state) and search.opening_scale[0] == 0.0:
+        assign(search.opening_scale, state.scale)
     zoom = targets.zoom(state) if is_confirming(state) else 1.0
     search.epoch, search.rounds, search.looked_again = state.epoch, 0, False
     for j in range(len(state.x)):
@@ -97,7 +111,6 @@ def _open(search: Rescale, state: State) -> None:
         state.scale[j] *= zoom if search.doubtful[j] else 1.0
     assign(search.home, state.x)
     assign(search.home_outputs, state.outputs)
-    search.home_value, search.aside_value = state.value, math.inf
     _center_on(search, state, state.x, state.outputs)
 
 
@@ -108,15 +121,6 @@ def _center_on(search: Rescale, state: State, point: Vector, outputs: Vector) ->
     for j in range(len(state.x)):
         brackets.forget(search.brackets, state, j)
         search.probes.failing[j] = search.probes.gains[j] = search.probes.failures[j] = 0
-
-
-@inlined
-def _keep_best_aside(search: Rescale, state: State, points: Matrix, values: Vector) -> None:
-    for row in range(len(values)):
-        if search.home_value != values[row] < search.aside_value:
-            search.aside_value = values[row]
-            assign(search.aside, points[row])
-            assign(search.aside_outputs, state.trial_outputs[row])
 
 
 @inlined
@@ -146,7 +150,7 @@ def _correct_scales(search: Rescale, state: State) -> bool:
         wanted, before = search.wanted[j], state.scale[j]
         if not math.isnan(wanted):
             near = common / targets.SAME_UNIT < wanted < common * targets.SAME_UNIT
-            shared = near and not search.brackets.guessed[j]
+            shared = near and brackets.may_share(search.brackets, j)
             factor, tolerated = (
                 (common / before, 1.0) if shared else (wanted / before, brackets.TOLERATED)
             )
@@ -162,14 +166,20 @@ def _correct_scales(search: Rescale, state: State) -> bool:
 
 
 @inlined
-def _look_again_at_idle(search: Rescale, state: State) -> bool:
-    """Probe the variables that did nothing once more, from where another one has moved."""
-    idle = False
+def _mark_idle(search: Rescale, state: State) -> bool:
+    """Mark the variables that did nothing, and return whether to look at them from elsewhere."""
+    idle = active = False
     for j in range(len(state.x)):
         search.doubtful[j] = probes.effect(search.probes, j) == 0.0 and state.grid[j] == 0.0
-        idle |= search.doubtful[j]
-    if search.looked_again or not (idle and search.aside_value < math.inf):
-        return False
-    search.looked_again = True
-    _center_on(search, state, search.aside, search.aside_outputs)
-    return True
+        idle, active = idle or search.doubtful[j], active or not search.doubtful[j]
+    search.moving_aside = idle and active and not search.looked_again
+    search.looked_again |= search.moving_aside
+    return search.moving_aside
+
+
+@inlined
+def _write_aside(search: Rescale, state: State, point: Vector) -> None:
+    """Write a point at which all the variables that did something have moved."""
+    for j in range(len(state.x)):
+        move = _ASIDE * state.initial_step * state.scale[j] * search.probes.downhill[j]
+        point[j] = search.home[j] + (0.0 if search.doubtful[j] else move)

@@ -11,7 +11,9 @@ from ...state import State
 from .probes import SLOPE_SHARE, Probes, effect, is_straight
 
 # A step is too long if its effect is more than this many times the value itself.
-_LARGEST_EFFECT = 10.0
+_LARGEST_EFFECT = 2.0
+# The same for a constraint, and the change within its radius of curvature.
+_LARGEST_BEND = 10.0
 # Below this share of the value, an effect may be the rounding of a printed number.
 _SMALLEST_EFFECT = 1e-4
 # The first probes are cautious, and the search does best with steps some three times as long.
@@ -19,7 +21,7 @@ _BOLDNESS = 10.0
 # A value that the last poll changed by more than this share of itself may be on its way to 0.
 _UNSETTLED = 1e-3
 # Scales that shrink by less than this are as good as they were.
-_LEAST_ZOOM = 0.1
+_LEAST_ZOOM = 0.3
 # Scales within this factor of most others may well be of variables in the same unit.
 SAME_UNIT = 10.0
 
@@ -37,7 +39,7 @@ def target_effect(probes: Probes, state: State, opening: bool) -> float:
         target = max(target, SLOPE_SHARE * gain)
     for k in range(len(probes.reaches)):
         if probes.reaches[k] > 0.0:
-            target = min(target, _LARGEST_EFFECT * penalties(state)[k] * probes.reaches[k])
+            target = min(target, _LARGEST_BEND * penalties(state)[k] * probes.reaches[k])
     return target
 
 

@@ -19,7 +19,7 @@ _SAME_MINIMUM = 1e-7
 def restart(state: State, purpose: int, step: float) -> None:
     """Open a new epoch. One that explores goes on from the best of the next points."""
     epoch = state._epoch
-    epoch.purpose, epoch.first_step = purpose, step
+    epoch.purpose, epoch.first_step, epoch.certified = purpose, step, False
     epoch.value_to_beat = state.best_value
     epoch.infeasibility_to_beat = best_infeasibility(state)
     state.epoch += 1
@@ -71,6 +71,12 @@ def is_confirming(state: State) -> bool:
 
 
 @inlined
+def is_quiet(state: State) -> bool:
+    """Return whether this epoch checks a convergence, and has found nothing better so far."""
+    return is_confirming(state) and state.best_value == state._epoch.value_to_beat
+
+
+@inlined
 def shake(state: State) -> float:
     """Return how far from the incumbent, in the units of `step`, a descent should start."""
     return state._epoch.first_step if is_confirming(state) else 0.0
@@ -82,3 +88,19 @@ def report_stationary(state: State, length: float) -> None:
     epoch = state._epoch
     epoch.stationary_reports += 1
     epoch.stationary_length = length
+
+
+def stationary_reports(state: State) -> int:
+    """Return how often a model has said so."""
+    return state._epoch.stationary_reports
+
+
+def certify(state: State) -> None:
+    """End this epoch as converged, since the incumbent has been shown to be a minimum."""
+    state._epoch.certified = state.success = True
+
+
+@inlined
+def is_certified(state: State) -> bool:
+    """Return whether this epoch needs no further check of its convergence."""
+    return state._epoch.certified

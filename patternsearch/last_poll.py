@@ -77,3 +77,9 @@ def largest_change(poll: Poll) -> float:
         if value < math.inf:
             largest = max(largest, abs(value - poll.center_value))
     return largest
+
+
+@inlined
+def is_at_edge(poll: Poll) -> bool:
+    """Return whether a quarter of the points have failed."""
+    return 4 * poll.failed >= poll.size > 0

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from .losses import SQUARES
 from .part import Part, for_one_run
 from .poll import Coordinate, Curvature, Directions, OrthoMADS, PollSet
 from .poll.base import PollFunction
 from .problem.statement import FirstMove, Problem
 from .search import (
     Branching,
+    Certificate,
     Evolution,
     Faces,
     GridMoves,
@@ -125,6 +127,11 @@ def add_for_problem(method: Method, problem: Problem, restarts: bool) -> None:
         constrained = len(problem.offsets) or problem.constraints.nonlinear
         programs = [IntegerProgram()] if constrained else []
         method.search = [GridMoves(), *method.search, *programs, Branching()]
+    models = [k for k, one in enumerate(method.search) if isinstance(one, Model)]
+    if models:
+        method.search.insert(models[0] + 1, Certificate(method.search[models[0]]))
+    elif problem.reader.loss == SQUARES:
+        method.search.append(Certificate())
     if restarts:
         method.search.append(Restarts())
     if len(problem.offsets):

@@ -1,4 +1,4 @@
-"""Pictures of a run, from ``result.history``. They need Matplotlib, the ``plot`` extra."""
+"""Pictures of a run, from its result. They need Matplotlib, the ``plot`` extra."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from .compiled import Matrix, Vector
@@ -16,7 +17,7 @@ from .history import History
 from .problem.box import read_box
 from .problem.replies import as_value
 
-__all__ = ["convergence", "path", "step_size", "violation"]
+__all__ = ["convergence", "path", "residuals", "step_size", "violation"]
 
 
 def convergence(
@@ -104,6 +105,43 @@ def violation(
     _stairs(ax, history.nfev, history.maxcv, label=label)
     ax.axhline(constraint_tol, color="gray", linestyle=":", linewidth=1)
     _log_scale_with_zero(ax, constraint_tol or 1e-16)
+    return ax
+
+
+def residuals(
+    result: OptimizeResult,
+    against: ArrayLike | None = None,
+    *,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the residuals of a fit. A pattern in them is something that the model misses.
+
+    Parameters
+    ----------
+    result : OptimizeResult
+        From a run with a `loss`.
+    against : array_like, optional
+        A place for each residual, such as its time. The default is its index.
+    label, ax
+        See `convergence`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    if "residuals" not in result:
+        raise TypeError("`result` has no residuals. Pass the result of a run with a `loss`.")
+    count = len(result.residuals)
+    places = np.arange(count) if against is None else np.ravel(against)
+    if len(places) != count:
+        raise ValueError(f"`against` has {len(places)} entries for {count} residuals.")
+    ax = ax or plt.subplots(layout="constrained")[1]
+    ax.axhline(0, color="gray", linewidth=1)
+    ax.plot(places, result.residuals, "o", markersize=4 if count < 1000 else 1, label=label)
+    ax.set(xlabel="Index" if against is None else getattr(against, "name", None), ylabel="Residual")
+    if label is not None:
+        ax.legend()
     return ax
 
 

@@ -22,6 +22,7 @@ class Epoch(Struct):
     infeasibility_to_beat: float
     stationary_reports: int
     stationary_length: float
+    certified: bool
 
 
 class State(Struct):
@@ -43,6 +44,8 @@ class State(Struct):
         The displacement of the latest successful iteration.
     step, initial_step, step_tol : float
         The step size, its first value, and the size below which the search now ends.
+    resolution : float
+        The share of its own size to which a variable must be found, if the value does not settle.
     scale : ndarray
         A step moves variable ``i`` by about ``step * scale[i]``. `Rescale` writes it.
     lower, upper : ndarray
@@ -97,6 +100,7 @@ class State(Struct):
     step: float
     initial_step: float
     step_tol: float
+    resolution: float
     scale: Vector
     lower: Vector
     upper: Vector

@@ -79,7 +79,7 @@ def new_machine(problem: Problem, settings: Settings, seed: int) -> Machine:
     machine.history = np.empty((_HISTORY_ROWS, len(HISTORY_COLUMNS) + len(state.x)))
     machine.history_stride, machine.best_index = 1, -1
     machine.step_tol = math.nan if settings.step_tol is None else settings.step_tol
-    machine.variable_resolution = VARIABLE_RESOLUTION if problem.has_start else FULL_RESOLUTION
+    state.resolution = VARIABLE_RESOLUTION if problem.has_start else FULL_RESOLUTION
     tolerance = settings.constraint_tol
     machine.constraint_tol = math.nan if tolerance is None else tolerance
     return machine

@@ -113,4 +113,4 @@ class Driver:
 
     def result(self, tables: bool = True) -> OptimizeResult:
         """Return the result so far."""
-        return summarize(self.storage, self.problem, tables)
+        return summarize(self.storage, self.problem, self.parts.all, tables)

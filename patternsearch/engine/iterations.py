@@ -3,7 +3,7 @@
 import math
 
 from ..compiled import helper, inlined
-from ..epochs import best_infeasibility, is_exploring, move_to
+from ..epochs import best_infeasibility, is_certified, is_exploring, move_to
 from ..merit import merit, raise_penalties, worth_of_tolerances
 from ..outputs import infeasibility
 from ..state import State, step_vanishes
@@ -42,7 +42,7 @@ def close_iteration(machine: Machine, step: float) -> None:
     state = machine.state
     if not step >= 0.0:
         raise ValueError("The step rule gave a step that is negative or NaN.")
-    state.step = min(step, 1e150)
+    state.step = 0.5 * state.step_tol if is_certified(state) else min(step, 1e150)
     state.iteration += 1
     state.failures = 0 if state.success else state.failures + 1
     if state.success:

@@ -75,7 +75,6 @@ class Machine(Struct):
 
     step_tol: float  # NaN for the default, as below
     constraint_tol: float
-    variable_resolution: float
     limits: Vector  # the limit behind each excess
     changes: Vector
 

@@ -11,10 +11,13 @@ from ..compiled import Vector
 from ..epochs import best_infeasibility
 from ..evaluations import Evaluations, Result
 from ..history import History
+from ..losses import SQUARES
 from ..outputs import constraint_values_in, objective_row, residuals_in
 from ..problem.statement import Problem
+from ..search import Certificate
 from ..status import Status
 from .machine import HISTORY_COLUMNS, Machine
+from .statistics import add_statistics
 from .storage import Storage
 
 _OUT_OF_BUDGET = (Status.MAX_EVALS, Status.MAX_ITER, Status.MAX_TIME)
@@ -22,7 +25,7 @@ _OUT_OF_BUDGET = (Status.MAX_EVALS, Status.MAX_ITER, Status.MAX_TIME)
 _MAX_RESIDUAL_COLUMNS = 1000
 
 
-def summarize(storage: Storage, problem: Problem, tables: bool) -> OptimizeResult:
+def summarize(storage: Storage, problem: Problem, parts: list[Any], tables: bool) -> OptimizeResult:
     """Return the best point and the state of the run, and on request its history and table."""
     machine, state = storage.machine, storage.machine.state
     status, found = _status(machine, problem), state.best_value < math.inf
@@ -46,6 +49,9 @@ def summarize(storage: Storage, problem: Problem, tables: bool) -> OptimizeResul
     if tables:
         result.history = _history(machine, problem, result)
         result.evaluations = _evaluations(storage, problem)
+    if tables and state.layout.loss == SQUARES and found:
+        measured = [one.jacobian_at(state.best_x) for one in parts if isinstance(one, Certificate)]
+        add_statistics(result, state, problem, next(iter(measured), None))
     return result
 
 

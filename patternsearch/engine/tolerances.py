@@ -3,7 +3,7 @@
 import math
 
 from ..compiled import helper, inlined
-from ..epochs import best_infeasibility, end_exploration_if_ahead, is_exploring
+from ..epochs import best_infeasibility, end_exploration_if_ahead, is_exploring, is_quiet
 from ..last_poll import largest_change
 from ..merit import penalties, set_penalty
 from ..outputs import excesses, objective
@@ -47,8 +47,10 @@ def update_step_tolerance(machine: Machine) -> None:
     end_exploration_if_ahead(state)
     if not math.isnan(machine.step_tol):
         state.step_tol = machine.step_tol / _largest_scale(state)
+    elif is_quiet(state):
+        state.step_tol = usual
     elif state.polled and not state.success:
-        state.step_tol = _resolving_step(state, usual, machine.variable_resolution)
+        state.step_tol = _resolving_step(state, usual)
     else:
         state.step_tol = min(state.step_tol, usual) if state.poll.epoch == state.epoch else usual
     if is_exploring(state):
@@ -65,11 +67,11 @@ def _largest_scale(state: State) -> float:
 
 
 @helper
-def _resolving_step(state: State, usual: float, resolution: float) -> float:
+def _resolving_step(state: State, usual: float) -> float:
     step = usual
     for j in range(len(state.x)):
         if state.grid[j] == 0.0:
-            step = min(step, resolution * abs(state.x[j]) / state.scale[j])
+            step = min(step, state.resolution * abs(state.x[j]) / state.scale[j])
     change = largest_change(state.poll) if step < usual else 0.0
     if change == 0.0:
         return usual

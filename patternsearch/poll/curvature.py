@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import Flags, Indices, Matrix, Vector, inlined, jit
 from ..epochs import is_confirming
-from ..last_poll import bend, largest_bend
+from ..last_poll import bend, is_at_edge, largest_bend
 from ..state import State, below, noise_at, uniform
 from ..vectors import dot, fill, isolate, rescale, rotate
 from .base import PollSet
@@ -21,7 +21,8 @@ class Curvature(PollSet):
     Before each poll the axes are mixed by random rotations, which leave the metric as it is.
     After it, each axis is shortened or lengthened by its second difference, until all bend
     alike; the metric is then a multiple of the inverse Hessian. A variable next to a bound gets
-    an axis of its own.
+    an axis of its own. Regions where an objective fails often end at a value of one variable, so
+    next to one, every second poll follows the variables' own axes.
 
     Parameters
     ----------
@@ -37,6 +38,7 @@ class Curvature(PollSet):
     loose: Indices
     loose_count: int
     mixing: bool
+    upright: bool  # this poll follows the variables' own axes
     logs: Vector
 
     def __init__(self, rate: float = 0.35) -> None:
@@ -47,7 +49,7 @@ class Curvature(PollSet):
 
     def start(self, state: State) -> None:
         """Allocate the metric."""
-        size = len(state.x)
+        size, self.upright = len(state.x), False
         self.axes, self.loose = np.zeros((size, size)), np.zeros(size, dtype=np.int64)
         self.logs, self.settled, self.epoch = np.zeros(size), np.zeros(size, dtype=bool), -1
 
@@ -65,15 +67,18 @@ class Curvature(PollSet):
         self.mixing |= state.failures > 0
         for _ in range(2 if self.mixing else 0):
             _mix(self, state)
+        self.upright = is_at_edge(state.poll) and not self.upright
         for i in range(size):
             for j in range(size):
-                out[i, j], out[size + i, j] = self.axes[i, j], -self.axes[i, j]
+                out[i, j] = 1.0 * (i == j) if self.upright else self.axes[i, j]
+                out[size + i, j] = -out[i, j]
         return 2 * size
 
     @jit
     def observe(self, state: State, directions: Matrix, values: Vector) -> None:
         """Even out the second differences."""
-        _even_out(self, state)
+        if not self.upright:
+            _even_out(self, state)
         total = 0.0
         for axis in self.axes:
             total += dot(axis, axis)

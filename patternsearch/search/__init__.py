@@ -1,6 +1,7 @@
 """Search steps: any points worth trying before the poll."""
 
 from .base import SearchStep
+from .certificate import Certificate
 from .evolution import Evolution
 from .faces import Faces
 from .genetic import Genetic
@@ -19,6 +20,7 @@ from .zeros import Zeros
 
 __all__ = [
     "Branching",
+    "Certificate",
     "Evolution",
     "Faces",
     "Genetic",

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import Indices, Matrix, Vector, helper, inlined, jit
 from ..epochs import is_confirming, is_exploring
-from ..last_poll import largest_bend, largest_change
+from ..last_poll import is_at_edge, largest_bend, largest_change
 from ..state import State, noise_at, normal, scaled_length
 from ..vectors import add, assign, combine, combine_rows, dot, fill, norm, rescale
 from .base import SearchStep
@@ -21,7 +21,7 @@ _FLAT_WEIGHT = 8
 _FINER = 4.0
 # A repeat confirms the incumbent if it ends within so many of its own widths of it. There may be
 # other minima, so only a few may end elsewhere.
-_RETURNED, _MAX_STRAYS = 100.0, 3
+_RETURNED, _MAX_STRAYS = 1000.0, 3
 # In units of the first step: where a repeat starts, and where it ends if it gains nothing.
 _REPEAT_FROM, _REPEAT_TO = 0.3, 1e-5
 # A jump shows where a poll this many times shorter than another, and below this share of the first
@@ -180,7 +180,7 @@ def _width_if_due(search: Evolution, state: State) -> float:
     beaten = state.value + 3.0 * _gain_needed(state, state.value) < search.value_to_beat
     if not (beaten or _FINER * norm(state.scale) < search.scale):
         return 0.0
-    at_edge = 4 * poll.failed >= poll.size > 0 and poll.step < 0.03 * state.initial_step
+    at_edge = is_at_edge(poll) and poll.step < 0.03 * state.initial_step
     at_edge |= search.cliff
     search.thorough = at_edge or is_confirming(state)
     if search.always or at_edge:

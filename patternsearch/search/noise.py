@@ -49,10 +49,11 @@ class NoiseProbe(SearchStep):
     # What the last line showed.
     noise: float
     rise: float
+    spread: float  # the largest difference of neighbors
+    quantum: float  # the least one that is not 0, also on the shorter lines
     repeats: int
     retries: int
     epoch: int
-    spread: float
 
     def start(self, state: State) -> None:
         """Allocate the line."""
@@ -67,7 +68,7 @@ class NoiseProbe(SearchStep):
             size = abs(state.value)
             if size == math.inf or not _is_due(self, state, size):
                 return 0
-            self.level, self.epoch = size, state.epoch
+            self.level, self.epoch, self.quantum = size, state.epoch, math.inf
             self.spacing = _FIRST_SPACING * state.initial_step
             for j in range(len(state.x)):
                 inward = 1.0 if state.upper[j] - state.x[j] > state.x[j] - state.lower[j] else -1.0
@@ -106,8 +107,11 @@ class NoiseProbe(SearchStep):
         ):
             self.suspected, self.spacing = noise, _SHORTER * first
             return True
+        if noise == 0.0 and self.spacing > first and self.quantum < math.inf:
+            # Coarse rounding needs so long a line that the trend hides it.
+            noise = self.quantum / math.sqrt(12.0)
         self.spacing = 0.0
-        if noise_at(state, self.level) > _NEW_LEVEL * self.spread:
+        if noise_at(state, self.level) > _NEW_LEVEL * self.spread and self.repeats == 0:
             state.noise = state.relative_noise = 0.0
         _revise(state, noise, self.level)
         return False
@@ -139,7 +143,9 @@ def _add_series(probe: NoiseProbe, weight: float) -> None:
     series, repeats = probe.series, 0
     for i in range(1, _POINTS):
         repeats += series[i] == series[i - 1]
-        probe.spread = max(probe.spread, weight * abs(series[i] - series[i - 1]))
+        difference = weight * abs(series[i] - series[i - 1])
+        probe.spread = max(probe.spread, difference)
+        probe.quantum = min(probe.quantum, difference or math.inf)
     probe.repeats = max(probe.repeats, repeats)
     probe.rise += weight * abs(series[0] - series[-1])
     probe.noise = math.hypot(probe.noise, weight * _noise_in(series))

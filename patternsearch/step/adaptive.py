@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..compiled import Vector, helper, inlined, jit
-from ..epochs import CONFIRMING, best_infeasibility, is_exploring, restart
+from ..epochs import CONFIRMING, best_infeasibility, is_certified, is_exploring, restart
 from ..last_poll import bend, largest_bend, slope
 from ..merit import worth_of_tolerances
 from ..outputs import infeasibility
@@ -53,6 +53,9 @@ class Adaptive(StepRule):
         """Return the next step size, and set the decrease that it needs."""
         if state.value == math.inf:
             return _look_around(self, state)
+        if is_certified(state):
+            self.epoch_value = self.epoch_infeasibility = math.inf
+            return 0.0
         if state.polled:
             self.poll_iteration = state.iteration
             _note_roughness(self, state)

@@ -7,7 +7,7 @@ from ...epochs import is_confirming
 from ...last_poll import largest_change
 from ...merit import penalties
 from ...outputs import objective
-from ...state import State
+from ...state import State, noise_at
 from .probes import SLOPE_SHARE, Probes, effect, is_straight
 
 # A step is too long if its effect is more than this many times the value itself.
@@ -16,6 +16,8 @@ _LARGEST_EFFECT = 2.0
 _LARGEST_BEND = 10.0
 # Below this share of the value, an effect may be the rounding of a printed number.
 _SMALLEST_EFFECT = 1e-4
+# A step must stand out from known noise by this factor.
+_ABOVE_NOISE = 100.0
 # The first probes are cautious, and the search does best with steps some three times as long.
 _BOLDNESS = 10.0
 # A value that the last poll changed by more than this share of itself may be on its way to 0.
@@ -32,15 +34,20 @@ def target_effect(probes: Probes, state: State, opening: bool) -> float:
     target = median_effect(probes) * (_BOLDNESS if opening else 1.0)
     size = abs(objective(probes.center_outputs))
     # At a minimum the value may be next to 0, and then says nothing of the distances around it.
-    if size > 0.0 and not is_confirming(state):
+    if size > 0.0 and not (is_confirming(state) and _is_unsettled(state)):
         target = min(target, _LARGEST_EFFECT * size) or size
-    target = max(target, _SMALLEST_EFFECT * size)
+    target = max(target, _SMALLEST_EFFECT * size, _ABOVE_NOISE * noise_at(state, size))
     for gain in probes.gains:
         target = max(target, SLOPE_SHARE * gain)
     for k in range(len(probes.reaches)):
         if probes.reaches[k] > 0.0:
             target = min(target, _LARGEST_BEND * penalties(state)[k] * probes.reaches[k])
     return target
+
+
+@inlined
+def _is_unsettled(state: State) -> bool:
+    return largest_change(state.poll) > _UNSETTLED * abs(state.value)
 
 
 @inlined
@@ -93,7 +100,7 @@ def zoom(state: State) -> float:
     """
     change, size = largest_change(state.poll), abs(state.value)
     step = _LARGEST_EFFECT * size * state.poll.step / change
-    for j in range(len(state.x) if change > _UNSETTLED * size else 0):
+    for j in range(len(state.x) if _is_unsettled(state) else 0):
         if state.grid[j] == 0.0:
             step = max(step, abs(state.x[j]) / state.scale[j])
     factor = step / state.initial_step

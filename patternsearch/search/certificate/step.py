@@ -1,0 +1,120 @@
+"""A search step that confirms a smooth minimum in a few evaluations."""
+
+from collections.abc import Generator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ...compiled import Matrix, Vector
+from ...epochs import best_infeasibility, certify, is_exploring, stationary_reports
+from ...losses import HUBER, NO_LOSS, SQUARES
+from ...outputs import excesses, infeasibility
+from ...state import STEP_TOLERANCE, State
+from ..base import Reviving
+from ..model import Model
+from . import checks
+from .differences import Differences, Observed
+
+
+class Certificate(Reviving):
+    """Test a model's claim of a minimum by central differences, and end the search if it holds.
+
+    The differences must show that every variable has an effect, and that the objective, or its
+    residuals, and the constraints are smooth. Then a Newton, Gauss-Newton or linear programming
+    step must have nothing to gain. Where any of that fails, the search goes on to its polls and
+    their confirmation, which need no smoothness and take many times as long.
+
+    For ``loss="squares"`` the differences also give the Jacobian, so they are taken at any
+    convergence. This step is added where there is a `Model` step or that loss.
+
+    Parameters
+    ----------
+    model : Model, optional
+        The run's step whose claims to test.
+    """
+
+    on_mesh = False
+
+    def __init__(self, model: Model | None = None) -> None:
+        self.model = model
+
+    def start(self, state: State) -> None:
+        """Forget the last run."""
+        self.reports = 0
+        self.differences: Differences | None = None
+        self.coroutine: Generator[Matrix, Observed, None] | None = None
+        self.points: Matrix | None = None
+
+    def jacobian_at(self, x: Vector) -> Matrix | None:
+        """Return the Jacobian of the residuals, if it has been measured next to a point."""
+        found = self.differences
+        if found is None or (np.abs(x - found.center) > found.lengths).any():
+            return None
+        return found.jacobian
+
+    def propose(self, state: State, out: Matrix) -> int:
+        """Write the next points of a check."""
+        if self.points is None and stationary_reports(state) != self.reports:
+            self.reports = stationary_reports(state)
+            self._begin(self._confirm(state))
+        elif self.points is None and state.converged and state.layout.loss == SQUARES:
+            self._begin(self._measure_jacobian(state))
+        if self.points is None:
+            return 0
+        out[: len(self.points)] = self.points
+        return len(self.points)
+
+    def observe(self, state: State, points: Matrix, values: Vector) -> bool:
+        """Go on with the check."""
+        self.points = None
+        if self.coroutine is not None:
+            with suppress(StopIteration):
+                self.points = self.coroutine.send((points, values))
+        return self.points is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out a check under way, which cannot be pickled. The copy begins it again."""
+        unfinished = self.points is not None
+        return super().__getstate__() | {"coroutine": None, "reports": self.reports - unfinished}
+
+    def _begin(self, coroutine: Generator[Matrix, Observed, None]) -> None:
+        self.coroutine, self.points = coroutine, next(coroutine, None)
+
+    def _measure_jacobian(self, state: State) -> Generator[Matrix, Observed, None]:
+        due = state.best_value < np.inf and not is_exploring(state)
+        if due and self.jacobian_at(state.best_x) is None:
+            self.differences = yield from checks.smooth_differences(state, state.best_x.copy())
+
+    def _confirm(self, state: State) -> Generator[Matrix, Observed, None]:
+        if self.model is not None and _may_end_early(state):
+            passed = yield from self._check(state, self.model.region.axes.copy())
+            if passed and infeasibility(state.layout, state.outputs) == 0.0:
+                certify(state)
+
+    def _check(self, state: State, axes: Matrix) -> checks.Check:
+        loss, constrained = state.layout.loss, _is_constrained(state)
+        if loss == NO_LOSS and not constrained:
+            return (yield from checks.smooth_minimum(state, axes))
+        found = self.differences = yield from checks.smooth_differences(state, state.x.copy())
+        if found is None or not checks.is_smooth(found):
+            return False
+        if loss in (SQUARES, HUBER) and not constrained:
+            return (yield from checks.least_squares(state, found))
+        return checks.stationary(state, found, axes)
+
+
+def _may_end_early(state: State) -> bool:
+    """Return whether a smooth minimum is all that the run looks for."""
+    usual = state.step_tol >= 1e-2 * STEP_TOLERANCE * min(state.initial_step, 1.0)
+    return (
+        usual and best_infeasibility(state) == 0.0 and not (state.grid.any() or is_exploring(state))
+    )
+
+
+def _is_constrained(state: State) -> bool:
+    """Return whether there is a nonlinear constraint, or a linear one within reach of the differences."""
+    reach = np.abs(state.normals) @ (1e-3 * state.initial_step * state.scale)
+    return bool(
+        len(excesses(state.outputs)) or (state.offsets - state.normals @ state.x < reach).any()
+    )

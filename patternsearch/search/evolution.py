@@ -15,10 +15,14 @@ from .base import SearchStep
 _MAX_SIZE = 100
 # How strongly the distribution withdraws from a point that failed.
 _REPULSION = 1.5
-# A flat generation counts as this many without progress.
-_FLAT_WEIGHT = 8
+# A flat generation counts as so many without progress, and the next is wider, to find the edge.
+_FLAT_WEIGHT, _FLAT_GROWTH = 4, 1.5
 # Once the scales have shrunk by this factor, the last run has ended too coarsely.
 _FINER = 4.0
+# Polls finish a descent far more cheaply, so each repeat waits for a few.
+_POLLS_BETWEEN = 3
+# A poll that fails at this share of the first step is on an edge, and not just too long.
+_EDGE_STEP = 0.03
 # A repeat confirms the incumbent if it ends within so many of its own widths of it. There may be
 # other minima, so only a few may end elsewhere.
 _RETURNED, _MAX_STRAYS = 1000.0, 3
@@ -59,6 +63,7 @@ class Evolution(SearchStep):
     goal: float  # what a repeat must beat; inf on a first run
     record: float  # the least median of a generation
     stalled: int
+    resume_at: int  # the number of the poll after which a repeat begins
     strays: int  # repeats in a row that have gained nothing
     cliff: bool  # the values jump next to the incumbent
     poll_step: float  # of the poll that the next much shorter one is compared with
@@ -82,7 +87,7 @@ class Evolution(SearchStep):
         self.factor, self.draws = np.zeros((count, count)), np.zeros((self.size, count))
         self.weights, self.ranks = np.zeros(self.size), np.zeros(self.size, dtype=np.int64)
         self.running, self.tested, self.value_to_beat = False, False, math.inf
-        self.cliff, self.poll_step, self.scale = False, 0.0, 0.0
+        self.cliff, self.poll_step, self.scale, self.resume_at = False, 0.0, 0.0, 0
         self.gridded = bool(state.grid.any())
 
     def capacity(self, state: State) -> int:
@@ -97,6 +102,10 @@ class Evolution(SearchStep):
             if width == 0.0:
                 return 0
             _open(self, state, width, math.inf)
+        if state.poll.number < self.resume_at:
+            return 0
+        if self.record == math.inf > self.goal:
+            self.goal = min(self.goal, state.value - 3.0 * _gain_needed(state, state.value))
         for k in range(self.size):
             for j in range(len(state.x)):
                 self.draws[k, j] = normal(state)
@@ -108,8 +117,9 @@ class Evolution(SearchStep):
     def observe(self, state: State, points: Matrix, values: Vector) -> bool:
         """Move the distribution, and keep the turn until the iteration succeeds or it ends."""
         finite = _rank(self, values)
-        _note_progress(self, state, values, finite)
+        flat = _note_progress(self, state, values, finite)
         growth = _adapt(self, points, finite) if finite > 1 else 0.95
+        growth *= _FLAT_GROWTH if flat else 1.0
         if self.record == math.inf:
             growth = 0.7
             _retreat(self, state, points)
@@ -118,7 +128,7 @@ class Evolution(SearchStep):
             rescale(self.factor[i], growth)
             extent = max(extent, scaled_length(state, self.factor[i]))
         _go_on_or_end(self, state, extent)
-        return self.running and not state.success
+        return self.running and not state.success and state.poll.number >= self.resume_at
 
 
 @inlined
@@ -141,6 +151,7 @@ def _repeat_if_due(search: Evolution, state: State, extent: float, gained: bool)
     returned = scaled_length(state, search.work) < _RETURNED * max(
         extent, _REPEAT_TO * state.initial_step
     )
+    search.resume_at = state.poll.number + _POLLS_BETWEEN
     search.strays = 0 if gained else search.strays + 1
     if gained:
         _begin(search, state, search.value_to_beat - 3.0 * _gain_needed(state, state.value))
@@ -177,11 +188,10 @@ def _width_if_due(search: Evolution, state: State) -> float:
     if small and (noisy or search.gridded) and is_confirming(state) and not search.tested:
         search.tested, search.coarse, search.thorough = True, not noisy, noisy
         return state.initial_step
+    at_edge = search.cliff or (is_at_edge(poll) and poll.step < _EDGE_STEP * state.initial_step)
     beaten = state.value + 3.0 * _gain_needed(state, state.value) < search.value_to_beat
     if not (beaten or _FINER * norm(state.scale) < search.scale):
         return 0.0
-    at_edge = is_at_edge(poll) and poll.step < 0.03 * state.initial_step
-    at_edge |= search.cliff
     search.thorough = at_edge or is_confirming(state)
     if search.always or at_edge:
         return max(state.step, 0.05 * state.initial_step)
@@ -230,12 +240,14 @@ def _rank(search: Evolution, values: Vector) -> int:
 
 
 @inlined
-def _note_progress(search: Evolution, state: State, values: Vector, finite: int) -> None:
+def _note_progress(search: Evolution, state: State, values: Vector, finite: int) -> bool:
+    """Count the generations without progress, and return whether this one is mostly flat."""
     median = values[search.ranks[finite // 2]]
-    # Where most of a generation has the very same value, more of them would not tell either.
-    search.stalled += _FLAT_WEIGHT if median == values[search.ranks[0]] else 1
+    flat = finite > 1 and median == values[search.ranks[0]]
+    search.stalled += _FLAT_WEIGHT if flat or finite <= 1 else 1
     if median + _gain_needed(state, median) < search.record:
         search.record, search.stalled = median, 0
+    return flat
 
 
 @inlined

@@ -7,7 +7,7 @@ import numpy as np
 from ...compiled import Matrix, Vector
 from ...state import State
 from . import linear
-from .differences import Differences, Observed, columns_at, difference
+from .differences import Differences, Observed, columns_at, difference, stencil
 
 Check = Generator[Matrix, Observed, bool]
 
@@ -96,13 +96,13 @@ def smooth_minimum(state: State, axes: Matrix) -> Check:
     """
     center, value = state.x.copy(), state.value
     lengths = _BEND_LENGTH * state.initial_step * state.scale
-    found = yield from difference(state, center, lengths)
-    if found is None:
-        return False
-    rises = found.changes.reshape(-1, 2)
+    _, values = yield stencil(state, center, lengths)
+    rises = values - value
     free = (state.lower + lengths <= center) & (center <= state.upper - lengths)
     on_bound = (center == state.lower) | (center == state.upper)
-    if not ((rises > _ROUNDING * abs(value)).all() and (free | on_bound).all()):
+    if not (
+        _ROUNDING * abs(value) < rises.min() <= rises.max() < np.inf and (free | on_bound).all()
+    ):
         return False
     if not free.any():
         return True

@@ -35,7 +35,6 @@ class Differences:
     lengths: Vector
     terms: int  # how many columns make up the objective
     values: Vector
-    changes: Matrix
     slopes: Matrix
     misfits: Matrix
 
@@ -70,14 +69,19 @@ def columns_at(state: State, points: Matrix) -> Matrix | None:
     return np.vstack([terms, excesses(outputs)]).T
 
 
-def difference(
-    state: State, center: Vector, lengths: Vector
-) -> Generator[Matrix, Observed, Differences | None]:
-    """Move each variable both ways, or at a bound twice inward. Return None if a point fails."""
+def stencil(state: State, center: Vector, lengths: Vector) -> Matrix:
+    """Return points that move each variable both ways, or at a bound twice inward."""
     above, below = state.upper - center >= lengths, center - state.lower >= lengths
     first, second = np.where(above, 1.0, -0.5), np.where(below, -1.0, 0.5)
     moves = np.stack([np.diag(first * lengths), np.diag(second * lengths)], axis=1)
-    points, values = yield center + moves.reshape(-1, len(center))
+    return center + moves.reshape(-1, len(center))
+
+
+def difference(
+    state: State, center: Vector, lengths: Vector
+) -> Generator[Matrix, Observed, Differences | None]:
+    """Fit the model on a stencil. Return None if a point fails."""
+    points, values = yield stencil(state, center, lengths)
     columns = columns_at(state, np.vstack([center, points])) if values.max() < np.inf else None
     if columns is None or not np.isfinite(columns).all():
         return None
@@ -85,6 +89,4 @@ def difference(
     offsets, changes = (points - center) / lengths, columns[1:] - columns[0]
     slopes = np.linalg.lstsq(offsets, changes)[0]
     terms = max(state.layout.residuals, 1)
-    return Differences(
-        center, lengths, terms, columns[0], changes, slopes, changes - offsets @ slopes
-    )
+    return Differences(center, lengths, terms, columns[0], slopes, changes - offsets @ slopes)

@@ -12,9 +12,14 @@ from ...losses import HUBER, NO_LOSS, SQUARES
 from ...outputs import excesses, infeasibility
 from ...state import STEP_TOLERANCE, State
 from ..base import Reviving
-from ..model import Model
+from ..model.step import RESTING, Model
 from . import checks
 from .differences import Differences, Observed
+
+# Gauss-Newton steps go on, with so many new Jacobians, while each leaves this share of the value.
+_MAX_JACOBIANS, _WORTHWHILE = 20, 0.99
+# A model that rests with less than this share of the value left to gain is worth a check too.
+_SPENT = 1e-10
 
 
 class Certificate(Reviving):
@@ -41,7 +46,7 @@ class Certificate(Reviving):
 
     def start(self, state: State) -> None:
         """Forget the last run."""
-        self.reports = 0
+        self.reports, self.resting = 0, False
         self.differences: Differences | None = None
         self.coroutine: Generator[Matrix, Observed, None] | None = None
         self.points: Matrix | None = None
@@ -55,8 +60,7 @@ class Certificate(Reviving):
 
     def propose(self, state: State, out: Matrix) -> int:
         """Write the next points of a check."""
-        if self.points is None and stationary_reports(state) != self.reports:
-            self.reports = stationary_reports(state)
+        if self.points is None and self._has_new_claim(state):
             self._begin(self._confirm(state))
         elif self.points is None and state.converged and state.layout.loss == SQUARES:
             self._begin(self._measure_jacobian(state))
@@ -78,6 +82,19 @@ class Certificate(Reviving):
         unfinished = self.points is not None
         return super().__getstate__() | {"coroutine": None, "reports": self.reports - unfinished}
 
+    def _has_new_claim(self, state: State) -> bool:
+        """Return whether the model has found a minimum, or has left off near one."""
+        resting = self.model is not None and self.model.phase == RESTING
+        left_off = resting and not self.resting and self._looks_finished(state)
+        claimed = stationary_reports(state) != self.reports
+        self.reports, self.resting = stationary_reports(state), resting
+        return (claimed or left_off) and state.value < np.inf
+
+    def _looks_finished(self, state: State) -> bool:
+        assert self.model is not None
+        spent = self.model.problem.decrease < _SPENT * abs(state.value)
+        return spent or state.layout.loss in (SQUARES, HUBER)
+
     def _begin(self, coroutine: Generator[Matrix, Observed, None]) -> None:
         self.coroutine, self.points = coroutine, next(coroutine, None)
 
@@ -96,12 +113,27 @@ class Certificate(Reviving):
         loss, constrained = state.layout.loss, _is_constrained(state)
         if loss == NO_LOSS and not constrained:
             return (yield from checks.smooth_minimum(state, axes))
-        found = self.differences = yield from checks.smooth_differences(state, state.x.copy())
-        if found is None or not checks.is_smooth(found):
-            return False
         if loss in (SQUARES, HUBER) and not constrained:
-            return (yield from checks.least_squares(state, found))
-        return checks.stationary(state, found, axes)
+            return (yield from self._check_fit(state, axes))
+        found = self.differences = yield from checks.smooth_differences(state, state.x.copy())
+        return (
+            found is not None and checks.is_smooth(found) and checks.stationary(state, found, axes)
+        )
+
+    def _check_fit(self, state: State, axes: Matrix) -> checks.Check:
+        for _ in range(_MAX_JACOBIANS):
+            before = state.value
+            found = self.differences = yield from checks.smooth_differences(state, state.x.copy())
+            if (
+                found is not None
+                and checks.is_smooth(found)
+                and (yield from checks.least_squares(state, found))
+            ):
+                return True
+            if not state.value < _WORTHWHILE * before:
+                break
+        # Large residuals can curve so much that their Jacobian says little of the minimum.
+        return (yield from checks.smooth_minimum(state, axes))
 
 
 def _may_end_early(state: State) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..archive import Archive
+from ..archive import RECENT, Archive
 from ..last_poll import Poll
 from ..outputs import Layout
 from ..problem.projection import Projection
@@ -18,7 +18,8 @@ from .tolerances import FULL_RESOLUTION, VARIABLE_RESOLUTION
 
 _UNLIMITED = 2**62
 _HISTORY_ROWS = 2048
-_FIRST_ARCHIVE_ROWS = 512
+# The archive starts with room for so many numbers, or for `RECENT` points if that is less.
+_FIRST_ARCHIVE_SIZE = 2**16
 
 
 @dataclass
@@ -89,7 +90,7 @@ def _new_state(problem: Problem, settings: Settings, seed: int) -> State:
     box, free = problem.box, problem.embedding.free
     state = State()
     state.poll, state.layout, state._epoch = Poll(), Layout(), Epoch()
-    state.archive = Archive(_FIRST_ARCHIVE_ROWS, len(free))
+    state.archive = Archive(min(_FIRST_ARCHIVE_SIZE // (len(free) + 1), RECENT), len(free))
     state.layout.loss = problem.reader.loss
     state.x, state.previous_x, state.best_x, state.poll.center = box.start[[free] * 4,]
     state.lower, state.upper, state.grid = box.lower[free], box.upper[free], box.grid[free]

@@ -1,6 +1,7 @@
 """Connects parts to the loop: compiled methods by address, plain ones through Python."""
 
 import operator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -87,27 +88,35 @@ def _checked(reply: Any, kind: Any, source: str, expected: str) -> Any:
 
 def _addresses(part: type[Part], name: str) -> tuple[int, int]:
     """Return the addresses of the method that proposes and of the one that observes."""
-    if name == "update":
-        return _address(part, name, types.float64), ABSENT
-    reply = types.boolean if name == "propose" else types.none
-    return _address(part, name, types.int64, _ROWS), _address(
-        part, "observe", reply, _ROWS, _VALUES
-    )
+    observer = ABSENT if name == "update" else _address(part, "observe", name == "propose")
+    return _address(part, name, False), observer
 
 
-def _address(part: type[Part], name: str, result: types.Type, *arguments: types.Type) -> int:
+def _address(part: type[Part], name: str, replies: bool) -> int:
+    method, (address, compiled) = getattr(part, name), _look_up(part, name, replies)
+    # ``recompile`` replaces the overloads, and with them the address.
+    # The values of an ordered dict take ten times as long to list.
+    if compiled is not None and id(compiled) not in map(id, dict.values(method.overloads)):
+        _look_up.cache_clear()
+        address, _ = _look_up(part, name, replies)
+    return address
+
+
+@lru_cache
+def _look_up(part: type[Part], name: str, replies: bool) -> tuple[int, Any]:
+    """Return a method's address, and the overload that is there."""
     method = getattr(part, name)
     if method in _INHERITED:
-        return ABSENT
+        return ABSENT, None
     if not is_jitted(method):
-        return IN_PYTHON
+        return IN_PYTHON, None
+    result, *arguments = {
+        "update": (types.float64,),
+        "observe": (types.boolean if replies else types.none, _ROWS, _VALUES),
+    }.get(name, (types.int64, _ROWS))
     expected = (part._numba_type_, State._numba_type_, *arguments)
     compiled = specialize(method, *expected)
     # Python converts any other return type, such as an int for a float.
-    if compiled is None or compiled.signature.args != expected:
-        return IN_PYTHON
-    return (
-        address_of(compiled)
-        if types.unliteral(compiled.signature.return_type) == result
-        else IN_PYTHON
-    )
+    direct = compiled is not None and compiled.signature.args == expected
+    direct = direct and types.unliteral(compiled.signature.return_type) == result
+    return address_of(compiled) if direct else IN_PYTHON, compiled

@@ -29,7 +29,8 @@ def open_iteration(machine: Machine) -> None:
         state.initial_value = state.value
         assign(state.initial_x, state.x)
     state.success = state.polled = False
-    if state.poll.epoch != state.epoch:
+    if machine.epoch != state.epoch:
+        machine.epoch = state.epoch
         update_step_tolerance(machine)
     machine.previous_infeasibility = infeasibility(state.layout, state.outputs)
     if machine.history_size == 0:

@@ -26,6 +26,7 @@ class Machine(Struct):
     state: State
     embedding: Embedding
     phase: int
+    epoch: int  # of the last iteration
     status: int
 
     # The parts: the search steps, then the poll set, then the step rule.

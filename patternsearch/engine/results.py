@@ -21,12 +21,11 @@ def collect(machine: Machine) -> None:
         row, outputs = machine.rows[i], machine.results[i]
         assign(state.trial_outputs[row], outputs)
         value = machine.values[row] = _move_if_better(machine, machine.points[row], outputs)
-        state.poll.failed += (
-            value == math.inf and machine.part == machine.poll_part and not machine.rechecking
-        )
+        if value == math.inf and machine.part == machine.poll_part and not machine.rechecking:
+            state.poll.failed += 1
         if not machine.repeated[i]:
             state.evaluations += 1
-            _keep(machine, machine.points[row], outputs, machine.responses[i], machine.seconds[i])
+            _keep(machine, machine.points[row], i, value)
             outages.note(machine, value)
     machine.pending -= told
     machine.told = 0
@@ -38,8 +37,7 @@ def collect(machine: Machine) -> None:
 @jit
 def offer(machine: Machine, point: Vector, slot: int) -> None:
     """Take in a point that the loop has not asked for, whose results are in a row of the batch."""
-    _move_if_better(machine, point, machine.results[slot])
-    _keep(machine, point, machine.results[slot], machine.responses[slot], machine.seconds[slot])
+    _keep(machine, point, slot, _move_if_better(machine, point, machine.results[slot]))
 
 
 @inlined
@@ -53,21 +51,21 @@ def _move_if_better(machine: Machine, point: Vector, outputs: Vector) -> float:
 
 
 @inlined
-def _keep(
-    machine: Machine, point: Vector, outputs: Vector, responses: Vector, seconds: float
-) -> None:
-    """Add an evaluation to the archive. This is the only place that does."""
-    state, archive = machine.state, machine.state.archive
+def _keep(machine: Machine, point: Vector, slot: int, value: float) -> None:
+    """Add an evaluation in a row of the batch to the archive. This is the only place that does."""
+    state, archive, outputs = machine.state, machine.state.archive, machine.results[slot]
     row = archive.next_row if archive.next_row < len(archive.points) else 0
     assign(archive.points[row], point)
     assign(archive.outputs[row], outputs)
-    assign(archive.responses[row], responses)
-    archive.seconds[row], archive.lost[row] = seconds, False
+    if archive.responses.shape[1]:
+        assign(archive.responses[row], machine.responses[slot])
+    archive.seconds[row], archive.lost[row] = machine.seconds[slot], False
     archive.count, archive.next_row = archive.count + 1, row + 1
-    if has_failed(outputs):
+    if value == math.inf and has_failed(outputs):
         machine.failed += 1
         return
-    machine.varied |= objective(outputs) != state.best_value < math.inf
+    if not machine.varied:
+        machine.varied = objective(outputs) != state.best_value < math.inf
     if _is_best(machine, outputs):
         _make_best(machine, row, archive.count - 1)
 
@@ -76,11 +74,13 @@ def _keep(
 def _is_best(machine: Machine, outputs: Vector) -> bool:
     """Rank points by their infeasibility, and then by their objective."""
     state = machine.state
+    if state.best_violation == 0.0 and objective(outputs) >= state.best_value:
+        return False
     ours, theirs = infeasibility(state.layout, outputs), best_infeasibility(state)
     return ours < theirs or (ours == theirs and objective(outputs) < state.best_value)
 
 
-@helper
+@inlined
 def _make_best(machine: Machine, row: int, index: int) -> None:
     state, archive = machine.state, machine.state.archive
     outputs = archive.outputs[row]

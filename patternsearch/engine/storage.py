@@ -37,7 +37,7 @@ class Storage:
 
     def _limit_rows(self) -> None:
         archive = self.machine.state.archive
-        row_bytes = sum(one[0].nbytes for one in _columns(archive).values())
+        row_bytes = sum(one.nbytes for one in _columns(archive).values()) // len(archive.points)
         self.machine.archive_limit = 2**62 if self.keeps_all else ARCHIVE_BYTES // row_bytes
 
     def keep_window(self) -> None:

@@ -94,10 +94,13 @@ def _constraint_values(storage: Storage) -> list[Vector]:
 def _evaluations(storage: Storage, problem: Problem) -> Evaluations:
     """Return the archive as a table, oldest first."""
     archive, layout = storage.machine.state.archive, storage.machine.state.layout
-    indices = np.arange(archive.count - kept(archive), archive.count)
+    count, split = kept(archive), archive.next_row
+    first = archive.count - count
 
     def rows(array: Any) -> Any:
-        return array.take(indices, axis=0, mode="wrap")
+        # A finished run writes no more, so its rows need no copy.
+        ended = storage.machine.status != Status.RUNNING and split == count
+        return array[:count] if ended else np.concatenate([array[split:count], array[:split]])
 
     table = Evaluations(_named("x", problem.embed(rows(archive.points)).T))
     table["fun"] = objective_row(rows(archive.outputs).T)
@@ -105,12 +108,12 @@ def _evaluations(storage: Storage, problem: Problem) -> Evaluations:
         table |= _named("r", rows(residuals_in(layout, archive.responses.T).T).T)
     if storage.counts:
         table |= _named("c", rows(constraint_values_in(layout, archive.responses.T).T).T)
-    table["error"], table["seconds"] = np.empty(len(indices), object), rows(archive.seconds)
+    table["error"], table["seconds"] = np.empty(count, object), rows(archive.seconds)
     for index, error in storage.errors.items():
-        if indices[0] <= index < archive.count:
-            table["error"][index - indices[0]] = error
+        if first <= index < archive.count:
+            table["error"][index - first] = error
     if storage.known:
-        table["known"] = indices < storage.known
+        table["known"] = np.arange(first, archive.count) < storage.known
     return table
 
 

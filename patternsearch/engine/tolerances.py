@@ -49,7 +49,7 @@ def update_step_tolerance(machine: Machine) -> None:
         state.step_tol = machine.step_tol / _largest_scale(state)
     elif is_quiet(state):
         state.step_tol = usual
-    elif state.polled and not state.success:
+    elif state.polled and not state.success and _LARGEST_DROP * state.poll.step < usual:
         state.step_tol = _resolving_step(state, usual)
     else:
         state.step_tol = min(state.step_tol, usual) if state.poll.epoch == state.epoch else usual

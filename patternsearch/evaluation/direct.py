@@ -38,11 +38,11 @@ def _run_python(driver: Driver, fun: Callable[..., Any]) -> None:
     values: Any = machine.results.ravel().data  # a memoryview takes a float faster than an array
     seconds: Any = machine.seconds.data
     count, told, target, clock = driver.pending, 0, machine.f_target, time.perf_counter
+    started = clock()
     try:
         while count:
-            point, started = points[told].copy(), clock()
-            value = fun(point)
-            seconds[told] = clock() - started
+            value, ended = fun(points[told].copy()), clock()
+            seconds[told], started = ended - started, ended
             if not isinstance(value, float):
                 value = as_value(value)
             values[told] = value
@@ -54,6 +54,7 @@ def _run_python(driver: Driver, fun: Callable[..., Any]) -> None:
                 if count < 0 or watched:
                     driver.tick()
                     count = driver.serve(advance(machine, 0) if count > 0 else count)
+                started = clock()
     finally:
         if 0 < told < count:
             advance(machine, told)

@@ -68,9 +68,9 @@ def test_known_points_are_marked_and_parts_read_them():
     assert (seen[0], result.nfail) == (201, 0)
 
 
-@pytest.mark.parametrize(("wrap", "rows"), [(njit, RECENT), (lambda fun: fun, 100_000 // 25)])
+@pytest.mark.parametrize(("wrap", "rows"), [(njit, RECENT), (lambda fun: fun, 200_000 // 25)])
 def test_long_run_keeps_its_latest_evaluations(monkeypatch, wrap, rows):
-    monkeypatch.setattr(storage, "ARCHIVE_BYTES", 10**6 if wrap is njit else 100_000)
+    monkeypatch.setattr(storage, "ARCHIVE_BYTES", 10**6 if wrap is njit else 200_000)
     result = ps.minimize(wrap(lambda x: -x[0]), 0, method="gps", max_evals=10_000)
     assert_array_equal(result.evaluations["x0"], np.arange(10_000 - rows, 10_000))
 

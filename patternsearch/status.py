@@ -62,9 +62,8 @@ _MESSAGES = {
         "that it depends on `x`, and give a start or `bounds` where it varies."
     ),
     Status.UNRESOLVED: (
-        "The search stalled, but could not confirm a minimum. Return the objective with more "
-        "digits, or shift and combine the variables so that they are less correlated and nearer "
-        "to 0; then start again from `x`."
+        "The search ended outside the constraints, so it could not confirm that `x`, its best "
+        "feasible point, is a minimum. Start again from `x`, or raise `constraint_tol`."
     ),
     Status.CALLBACK: "`callback` asked to stop.",
 }

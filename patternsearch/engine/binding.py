@@ -92,7 +92,7 @@ def _addresses(part: type[Part], name: str) -> tuple[int, int]:
     return _address(part, name, False), observer
 
 
-def _address(part: type[Part], name: str, replies: bool) -> int:
+def _address(part: Any, name: str, replies: bool) -> int:
     method, (address, compiled) = getattr(part, name), _look_up(part, name, replies)
     # ``recompile`` replaces the overloads, and with them the address.
     # The values of an ordered dict take ten times as long to list.
@@ -103,7 +103,7 @@ def _address(part: type[Part], name: str, replies: bool) -> int:
 
 
 @lru_cache
-def _look_up(part: type[Part], name: str, replies: bool) -> tuple[int, Any]:
+def _look_up(part: Any, name: str, replies: bool) -> tuple[int, Any]:
     """Return a method's address, and the overload that is there."""
     method = getattr(part, name)
     if method in _INHERITED:

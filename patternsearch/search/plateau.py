@@ -160,9 +160,9 @@ def _has_distant_tie(state: State) -> bool:
     archive = state.archive
     for age in range(min(kept(archive), RECENT)):
         row = latest(archive, age)
-        if _is_same(state.value, merit(state, archive.outputs[row])):
-            if _distance(state, archive.points[row]) > _DISTANT * state.initial_step:
-                return True
+        tie = _is_same(state.value, merit(state, archive.outputs[row]))
+        if tie and _distance(state, archive.points[row]) > _DISTANT * state.initial_step:
+            return True
     return False
 
 

@@ -106,3 +106,14 @@ def test_bad_input():
         plot.path(ps.minimize(np.sum, [1], max_evals=1))
     with pytest.raises(ValueError, match="two different numbers below 2"):
         plot.path(ps.minimize(np.sum, [1, 1], max_evals=1), variables=(0, 2))
+
+
+def test_residuals_are_drawn_against_their_places():
+    result = ps.minimize(lambda x: x - [1, 2, 6], 0, loss="squares", rng=0)
+    places, values = plot.residuals(result, [10, 20, 40]).lines[-1].get_data()
+    assert places.tolist() == [10, 20, 40]
+    assert values == pytest.approx([2, 1, -3])
+    with pytest.raises(ValueError, match="2 entries"):
+        plot.residuals(result, [1, 2])
+    with pytest.raises(TypeError, match="loss"):
+        plot.residuals(ps.minimize(np.sum, 0, max_evals=1))

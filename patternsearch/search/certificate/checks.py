@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from ...compiled import Matrix, Vector
+from ...compiled import Flags, Matrix, Vector
 from ...state import State
 from . import linear
 from .differences import Differences, Observed, columns_at, difference, stencil
@@ -110,7 +110,7 @@ def smooth_minimum(state: State, axes: Matrix) -> Check:
     return (yield from _newton_step_vanishes(state, directions))
 
 
-def _conjugate_on_face(axes: Matrix, free: Vector) -> Matrix:
+def _conjugate_on_face(axes: Matrix, free: Flags) -> Matrix:
     """Return the combinations of conjugate axes that move only free variables, the longest by 1."""
     if not free.all():
         axes = np.linalg.svd(axes[:, ~free])[0][:, np.count_nonzero(~free) :].T @ axes * free

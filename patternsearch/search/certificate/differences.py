@@ -61,8 +61,8 @@ def columns_at(state: State, points: Matrix) -> Matrix | None:
         archive.points
     )
     index = dict(zip(map(bytes, archive.points[rows] + 0.0), rows, strict=True))
-    found = [index.get(bytes(point + 0.0), -1) for point in points]
-    if min(found) < 0:
+    found = np.array([index.get(bytes(point + 0.0), -1) for point in points])
+    if found.min() < 0:
         return None
     outputs, responses = archive.outputs[found].T, archive.responses[found].T
     terms = residuals_in(state.layout, responses) if state.layout.loss else objective_row(outputs)

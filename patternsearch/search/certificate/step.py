@@ -20,6 +20,10 @@ from .differences import Differences, Observed
 _MAX_JACOBIANS, _WORTHWHILE = 20, 0.99
 # A model that rests with less than this share of the value left to gain is worth a check too.
 _SPENT = 1e-10
+# In first steps: a linear constraint that is farther away does not touch the differences.
+_NEARBY = 1e-3
+# A `step_tol` below this share of the default asks for more than a certificate shows.
+_DEMANDING = 1e-2
 
 
 class Certificate(Reviving):
@@ -138,15 +142,15 @@ class Certificate(Reviving):
 
 def _may_end_early(state: State) -> bool:
     """Return whether a smooth minimum is all that the run looks for."""
-    usual = state.step_tol >= 1e-2 * STEP_TOLERANCE * min(state.initial_step, 1.0)
+    usual = state.step_tol >= _DEMANDING * STEP_TOLERANCE * min(state.initial_step, 1.0)
     return (
         usual and best_infeasibility(state) == 0.0 and not (state.grid.any() or is_exploring(state))
     )
 
 
 def _is_constrained(state: State) -> bool:
-    """Return whether there is a nonlinear constraint, or a linear one within reach of the differences."""
-    reach = np.abs(state.normals) @ (1e-3 * state.initial_step * state.scale)
+    """Return whether there is a nonlinear constraint, or a linear one nearby."""
+    reach = np.abs(state.normals) @ (_NEARBY * state.initial_step * state.scale)
     return bool(
         len(excesses(state.outputs)) or (state.offsets - state.normals @ state.x < reach).any()
     )

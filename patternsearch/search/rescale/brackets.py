@@ -71,6 +71,9 @@ def wanted_factor(
 ) -> float:
     """Return the factor by which a scale should change. The variable that `leads` gained most."""
     stride, before = brackets.factors[j] ** 2, brackets.previous_effects[j]
+    if brackets.guessed[j] and stride < 1.0 and before < math.inf == brackets.ceilings[j]:
+        # The shorter step was only a test for a plateau, so going back is no turn.
+        brackets.factors[j] = 1.0
     longer, shorter = max(stride, _FIRST_STRIDE), min(stride, 1.0 / _FIRST_STRIDE)
     slope, bend, brackets.guessed[j] = SLOPE_SHARE * probes.slopes[j], probes.bends[j], True
     if effect(probes, j) == 0.0:

@@ -33,18 +33,23 @@ from .search.handover import Handover
 from .step import Adaptive, KeepOrHalve, Mesh, StepRule
 from .step.base import StepFunction
 
+# Up to so many free variables, models save evaluations: of a scalar, and of residuals.
+_MOST_MODELED, _MOST_FITTED = 15, 100
+
 
 @dataclass
 class Method:
     """A poll set, a step rule and search steps.
 
     With `unit_steps`, an unbounded variable's first step is 1 whatever the size of its start.
+    The `optional` step is dropped from a problem with too many variables.
     """
 
     poll: PollSet
     step: StepRule
     search: list[SearchStep] = field(default_factory=list)
     unit_steps: bool = False
+    optional: Model | None = None
 
     @property
     def first_move(self) -> FirstMove:
@@ -65,6 +70,12 @@ def _model() -> Method:
     return method
 
 
+def _auto() -> Method:
+    method, model = _adaptive(), Model()
+    method.search, method.optional = [model, *method.search], model
+    return method
+
+
 def _gps() -> Method:
     return Method(Coordinate(), KeepOrHalve(), unit_steps=True)
 
@@ -74,11 +85,17 @@ def _mads() -> Method:
 
 
 _METHODS: dict[str, Callable[[], Method]] = {
+    "auto": _auto,
     "model": _model,
     "adaptive": _adaptive,
     "gps": _gps,
     "mads": _mads,
 }
+
+
+def for_cost(name: str, cheap: bool) -> str:
+    """Spare "auto" its models where evaluations evidently cost less than fitting them would."""
+    return "adaptive" if name == "auto" and cheap else name
 
 
 def compose(name: str, poll: Any, step: Any, search: Any) -> Method:
@@ -116,23 +133,37 @@ def _as_part(given: Any, protocol: type[Part], wrapper: type, name: str) -> Any:
 
 def add_for_problem(method: Method, problem: Problem, restarts: bool) -> None:
     """Add the search steps that any method needs for this kind of problem."""
-    handover = Handover(len(problem.embedding.free))
-    for one in method.search:
-        if isinstance(one, Model | QuasiNewton):
-            one.handover = handover
+    size = len(problem.embedding.free)
+    if size > (_MOST_FITTED if problem.reader.loss else _MOST_MODELED):
+        method.search = [one for one in method.search if one is not method.optional]
+    _share_metric(method.search, size)
     # Right after the first probes, so that a flat start costs the other steps nothing.
-    probing = [k for k, one in enumerate(method.search) if isinstance(one, Rescale)]
-    method.search.insert(probing[0] + 1 if probing else 0, Plateau())
+    method.search.insert(_after(method.search, Rescale), Plateau())
     if problem.box.grid[problem.embedding.free].any():
         constrained = len(problem.offsets) or problem.constraints.nonlinear
         programs = [IntegerProgram()] if constrained else []
-        method.search = [GridMoves(), *method.search, *programs, Branching()]
-    models = [k for k, one in enumerate(method.search) if isinstance(one, Model)]
-    if models:
-        method.search.insert(models[0] + 1, Certificate(method.search[models[0]]))
+        # Moves to the neighbors succeed so easily that a model behind them would never get a turn.
+        method.search.insert(_after(method.search, Model), GridMoves())
+        method.search += [*programs, Branching()]
+    if models := [one for one in method.search if isinstance(one, Model)]:
+        method.search.insert(_after(method.search, Model), Certificate(models[0]))
     elif problem.reader.loss == SQUARES:
         method.search.append(Certificate())
     if restarts:
         method.search.append(Restarts())
     if len(problem.offsets):
         method.search.append(Faces())
+
+
+def _after(search: list[SearchStep], kind: type) -> int:
+    """Return the place after the first step of a kind, or 0."""
+    return next((k + 1 for k, one in enumerate(search) if isinstance(one, kind)), 0)
+
+
+def _share_metric(search: list[SearchStep], size: int) -> None:
+    """Let a quasi-Newton step start from the metric that a model step has learned."""
+    if any(isinstance(one, Model) for one in search):
+        handover = Handover(size)
+        for one in search:
+            if isinstance(one, Model | QuasiNewton):
+                one.handover = handover

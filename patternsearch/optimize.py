@@ -17,7 +17,7 @@ def minimize(
     x0: ArrayLike | None = None,
     args: Any = (),
     *,
-    method: str = "adaptive",
+    method: str = "auto",
     loss: str | None = None,
     poll: Any = None,
     step: Any = None,
@@ -57,9 +57,12 @@ def minimize(
         constraints. With finite bounds it defaults to their middle.
     args : tuple, optional
         Further arguments of `fun`.
-    method : {"adaptive", "gps", "mads"}, default "adaptive"
-        "adaptive" learns the curvature and needs the fewest evaluations. "gps" is textbook
-        coordinate search. "mads" is OrthoMADS on a strict mesh.
+    method : {"auto", "model", "adaptive", "gps", "mads"}, default "auto"
+        "model" fits quadratic models to the evaluations, and needs the fewest. "adaptive" learns
+        the curvature from differences and polls, and takes far less time of its own. "auto" is
+        "model", unless `fun` is compiled or vectorized, or there are more than 15 free variables
+        (100 with a `loss`). "gps" is textbook coordinate search. "mads" is OrthoMADS on a strict
+        mesh.
     poll : PollSet, function or array_like, optional
         Replaces the method's poll set; see `patternsearch.poll`.
     step : StepRule or function, optional

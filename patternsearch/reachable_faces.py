@@ -11,8 +11,9 @@ from .vectors import dot, norm
 
 def count_faces(state: State) -> int:
     """Return how many rows `load_faces` may write."""
-    bounds = np.count_nonzero(state.lower > -np.inf) + np.count_nonzero(state.upper < np.inf)
-    return len(state.offsets) + int(bounds)
+    # `Branching` may bound a variable on a grid later.
+    bounded = np.isfinite([state.lower, state.upper]) | (state.grid > 0)
+    return len(state.offsets) + int(bounded.sum())
 
 
 @helper

@@ -106,6 +106,12 @@ def fit(regression: Regression, values: Vector, coefficients: Vector) -> float:
     solve_transposed(regression.covariance, values)
     for i in range(len(values)):
         values[i] *= regression.scales[i]
+    return amplitude(regression, squares)
+
+
+@inlined
+def amplitude(regression: Regression, squares: float) -> float:
+    """Return the likeliest factor of the prior's deviations, given a `misfit`."""
     return math.sqrt(squares / max(degrees_of_freedom(regression), 1))
 
 

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from numba.extending import is_jitted
 from scipy.optimize import OptimizeResult
 
 from .compiled import Vector
 from .evaluation.batches import Evaluate, Functions, Outcome, evaluator, split_rows, worker_count
 from .evaluation.direct import run_directly
+from .methods import for_cost
 from .outputs import objective
 from .problem.replies import Evaluation, failure
 from .solver import Solver
@@ -46,6 +48,7 @@ class Run(Solver):
         self._unproven = True  # no call has returned yet
         if batch_size is None:
             batch_size = 1 if self._serial else count or _DEFAULT_BATCH_SIZE
+        options["method"] = for_cost(options["method"], cheap=vectorized or is_jitted(fun))
         super().__init__(batch_size=batch_size, cache=cache or workers is not None, **options)
 
     def finish(self) -> OptimizeResult:

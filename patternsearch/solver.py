@@ -56,7 +56,7 @@ class Solver:
         self,
         x0: ArrayLike | None = None,
         *,
-        method: str = "adaptive",
+        method: str = "auto",
         loss: str | None = None,
         poll: Any = None,
         step: Any = None,

@@ -89,6 +89,19 @@ def rotate(first: Vector, second: Vector, cosine: float, sine: float) -> None:
 
 
 @helper
+def quantile(values: Vector, share: float) -> float:
+    """Return the least entry that at least a `share` of all do not exceed, or inf if none does."""
+    least = math.inf
+    for value in values:
+        rank = 0
+        for other in values[: len(values) if value < least else 0]:
+            rank += other <= value
+        if rank > 0 and rank >= share * len(values):
+            least = value
+    return least
+
+
+@helper
 def isolate(rows: Matrix, j: int, settled: Flags, columns: Matrix) -> None:
     """Rotate the rows that are not `settled` until only row `j` has an entry in column `j`.
 

@@ -15,7 +15,6 @@ class Handover(Struct):
 
     axes: Matrix
     waiting: bool
-    step: float
 
     def __init__(self, size: int = 0) -> None:
         self.axes = np.zeros((size, size))
@@ -31,3 +30,12 @@ def offer(handover: Handover, state: State, axes: Matrix) -> None:
         assign(handover.axes[i], axes[i])
         rescale(handover.axes[i], 1.0 / longest)
     handover.waiting = longest > 0.0
+
+
+@helper
+def take_over(handover: Handover, axes: Matrix, length: float) -> None:
+    """Replace `axes` by any that are waiting, with the longest of them this many steps long."""
+    for i in range(len(axes) if handover.waiting else 0):
+        assign(axes[i], handover.axes[i])
+        rescale(axes[i], length)
+    handover.waiting = False

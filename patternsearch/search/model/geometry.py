@@ -14,7 +14,11 @@ from .subproblem import Subproblem
 
 # The samples are well poised if the gradient's posterior precision is at least this in every
 # direction. One sample on the region's boundary gives about 1 in its own.
-_WELL_POISED = 0.1
+_WELL_POISED = 0.05
+# In radii: nearer samples tell the gradient better, and are less often wasted on a wall.
+_SAMPLE_DISTANCE = 0.7
+# A direction counts as blocked if the domain leaves less than this share of it.
+_BLOCKED = 0.5
 
 
 class Geometry(Struct):
@@ -24,6 +28,7 @@ class Geometry(Struct):
     directions: Matrix
     precisions: Vector
     work: Vector
+    streak: int  # how many rounds in a row have only sampled
 
     def __init__(self, size: int) -> None:
         self.matrix, self.directions = np.zeros((2, size, size))
@@ -32,7 +37,11 @@ class Geometry(Struct):
 
 @helper
 def assess(geometry: Geometry, problem: Subproblem) -> bool:
-    """Find the directions, and return whether the samples are well poised."""
+    """Find the directions, and return whether the samples are as well poised as they will be.
+
+    More than a round for each direction would not help: the samples are then being discounted as
+    wild, or rounded to a grid, or blocked in a corner.
+    """
     trend_precision(problem.model.regression, geometry.matrix)
     across = geometry.work
     # The slope along a pinned variable is of no use, and no sample in the region could tell it.
@@ -42,7 +51,9 @@ def assess(geometry: Geometry, problem: Subproblem) -> bool:
                 across[i] = problem.region.axes[i, j]
             add_outer(geometry.matrix, 1.0 / dot(across, across), across)
     diagonalize(geometry.matrix, geometry.precisions, geometry.directions)
-    return geometry.precisions[_least_known(geometry)] >= _WELL_POISED
+    return geometry.precisions[_least_known(geometry)] >= _WELL_POISED or geometry.streak > len(
+        across
+    )
 
 
 @inlined
@@ -73,8 +84,9 @@ def next_offset(geometry: Geometry, problem: Subproblem, state: State, offset: V
     progress = _project(problem, state, direction)
     assign(offset, problem.program.solution)
     rescale(direction, -1.0)
-    if progress < 0.5 and _project(problem, state, direction) > progress:
+    if progress < _BLOCKED and _project(problem, state, direction) > progress:
         assign(offset, problem.program.solution)
+    rescale(offset, _SAMPLE_DISTANCE)
 
 
 @helper

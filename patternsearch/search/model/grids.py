@@ -21,6 +21,7 @@ def pin_coarse(problem: Subproblem, state: State) -> bool:
         coarse = (
             state.grid[j] > 0.0 and region.reach(problem.region, j) < _LEAST_REACH * state.grid[j]
         )
+        coarse |= state.lower[j] == state.upper[j]
         problem.pins[j] = 0.0 if coarse else math.nan
         free |= not coarse
     return free

@@ -4,57 +4,63 @@ import math
 
 import numpy as np
 
-from ...compiled import Indices, Matrix, Struct, Vector, helper, inlined
+from ...compiled import Flags, Matrix, Struct, Vector, helper, inlined
 from ...outputs import excesses, objective
 from ...state import State
-from ...vectors import assign
+from ...vectors import assign, fill
 
-# A move's first length, in steps.
-_FIRST_MOVE = 0.8
+# A move's first length, in steps. Residuals are nearer to linear over a shorter one.
+_FIRST_MOVE = 0.9
 _FIRST_RESIDUAL_MOVE = 0.4
-_MAX_TRIES = 4
-# A move is too long if it fails, or raises the value by this many times its size. It is too short
-# if no output changes by this share of itself.
+# Scales that are still off after this many rounds are left to `Rescale`.
+_MAX_ROUNDS = 4
+# A move is too long if it fails, or raises an output by this many times both the output's size and
+# the least effect of another move.
 _TOO_LONG = 1e3
-_TOO_SHORT = 1e-9
-_SHORTER = 0.2
-_LONGER = 100.0
+_SHORTER = 0.15
+# It is too short if it changes each output by less than one of these shares of the largest effect
+# of a move, and of the output's size.
+_WEAK = 3e-4
+_TOO_SHORT = 1e-7
+_LONGER = 30.0
 
 
 class Opening(Struct):
-    """The signed length of each variable's move, and how many more tries it has."""
+    """The signed length of each variable's move, and its effect on each of ``state.outputs``."""
 
     moves: Vector
-    tries: Indices
-    origin: Vector
+    effects: Matrix  # inf where the move failed
+    pending: Flags
+    rounds: int
+    first_moves: Vector
     origin_outputs: Vector
 
     def __init__(self, state: State) -> None:
-        self.moves, self.origin = np.zeros((2, len(state.x)))
-        self.tries = np.zeros(len(state.x), dtype=np.int64)
-        self.origin_outputs = np.zeros(len(state.outputs))
+        size, width = len(state.x), len(state.outputs)
+        self.moves, self.first_moves = np.zeros((2, size))
+        self.effects, self.origin_outputs = np.zeros((size, width)), np.zeros(width)
+        self.pending = np.zeros(size, dtype=bool)
 
 
 @inlined
 def begin(opening: Opening, state: State, scalar: bool) -> None:
     """Give each variable its first move."""
-    steps = _FIRST_MOVE if scalar else _FIRST_RESIDUAL_MOVE
+    steps, opening.rounds = _FIRST_MOVE if scalar else _FIRST_RESIDUAL_MOVE, 0
     for j in range(len(state.x)):
         opening.moves[j] = max(steps * state.step * state.scale[j], state.grid[j])
-        opening.tries[j] = _MAX_TRIES
+        opening.first_moves[j], opening.pending[j] = opening.moves[j], True
 
 
 @helper
 def write(opening: Opening, state: State, out: Matrix) -> int:
     """Write the next moves, each from the best point so far, and return their number."""
-    assign(opening.origin, state.x)
     assign(opening.origin_outputs, state.outputs)
     # The engine weighs the constraints on the first group that spans all variables. The incumbent
     # completes that group, and costs nothing.
     constrained = len(excesses(state.outputs)) > 0
     count, room = 0, len(state.x) if constrained else state.batch_size
     for j in range(len(state.x)):
-        if opening.tries[j] > 0 and count < room:
+        if opening.pending[j] and count < room:
             assign(out[count], state.x)
             opening.moves[j] = _inward(state, j, opening.moves[j])
             out[count, j] += opening.moves[j]
@@ -74,28 +80,70 @@ def _inward(state: State, j: int, move: float) -> float:
 
 
 @helper
-def judge(opening: Opening, state: State, values: Vector) -> None:
-    """Settle each move that was written, or change it for another try."""
-    row = 0
+def take(opening: Opening, state: State, values: Vector) -> None:
+    """Record the effects of the moves that were written. After a round's last, plan the next."""
+    row, complete = 0, True
     for j in range(len(state.x)):
-        if opening.tries[j] > 0 and row < len(values):
-            factor = _correction(opening, state.trial_outputs[row], values[row])
-            longest = 0.5 * (state.upper[j] - state.lower[j])
-            length = max(min(abs(factor * opening.moves[j]), longest), state.grid[j])
-            again = factor < 0.0 or (factor > 1.0 and length > abs(opening.moves[j]))
-            opening.tries[j] = opening.tries[j] - 1 if again else 0
-            if opening.tries[j] > 0:
-                opening.moves[j] = math.copysign(length, factor * opening.moves[j])
-            row += 1
+        if opening.pending[j] and row < len(values):
+            for k in range(len(opening.origin_outputs)):
+                opening.effects[j, k] = state.trial_outputs[row, k] - opening.origin_outputs[k]
+            if values[row] == math.inf:
+                fill(opening.effects[j], math.inf)
+            opening.pending[j], row = False, row + 1
+        complete &= not opening.pending[j]
+    opening.rounds += complete
+    if complete and opening.rounds < _MAX_ROUNDS and not _shorten(opening, state):
+        _lengthen(opening, state)
 
 
 @inlined
-def _correction(opening: Opening, outputs: Vector, value: float) -> float:
-    before = opening.origin_outputs
-    rise, size = objective(outputs) - objective(before), abs(objective(before))
-    if value == math.inf or rise > _TOO_LONG * size > 0.0:
-        return -_SHORTER
-    for k in range(len(outputs)):
-        if abs(outputs[k] - before[k]) > _TOO_SHORT * abs(before[k]):
-            return 1.0
-    return _LONGER
+def _shorten(opening: Opening, state: State) -> bool:
+    """Turn back and shorten the moves that are too long, and return whether there are any."""
+    found = False
+    for j in range(len(state.x)):
+        if _is_too_long(opening, j):
+            length = max(_SHORTER * abs(opening.moves[j]), state.grid[j])
+            opening.moves[j] = -math.copysign(length, opening.moves[j])
+            opening.pending[j] = found = True
+    return found
+
+
+@inlined
+def _is_too_long(opening: Opening, j: int) -> bool:
+    too_long = objective(opening.effects[j]) == math.inf
+    for k in range(len(opening.origin_outputs)):
+        least = math.inf
+        for other in range(len(opening.moves)):
+            if other != j and opening.effects[other, k] != 0.0:
+                least = min(least, abs(opening.effects[other, k]))
+        size = max(abs(opening.origin_outputs[k]), least if least < math.inf else 0.0)
+        too_long |= opening.effects[j, k] > _TOO_LONG * size > 0.0
+    return too_long
+
+
+@inlined
+def _lengthen(opening: Opening, state: State) -> None:
+    """Lengthen the moves that are too short.
+
+    One that still does nothing after that is put back. Its variable may be waiting for another, as
+    a rate does for an amplitude of 0, and absurd values of it could break the objective.
+    """
+    for j in range(len(state.x)):
+        length, first = abs(opening.moves[j]), opening.first_moves[j]
+        longer = min(_LONGER * length, 0.5 * (state.upper[j] - state.lower[j]))
+        if length > first and _is_weak(opening, j, 0.0, 0.0):
+            opening.moves[j] = first
+        elif longer > length >= first and _is_weak(opening, j, _WEAK, _TOO_SHORT):
+            opening.pending[j] = opening.rounds == 1 or not _is_weak(opening, j, 0.0, 0.0)
+            opening.moves[j] *= longer / length if opening.pending[j] else 1.0
+
+
+@helper
+def _is_weak(opening: Opening, j: int, share_of_effect: float, share_of_size: float) -> bool:
+    weak = True
+    for k in range(len(opening.origin_outputs)):
+        limit = share_of_size * abs(opening.origin_outputs[k])
+        for other in range(len(opening.moves)):
+            limit = max(limit, share_of_effect * abs(opening.effects[other, k]))
+        weak &= abs(opening.effects[j, k]) <= limit
+    return weak

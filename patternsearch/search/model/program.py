@@ -10,7 +10,7 @@ from ...least_distance import LeastDistance
 from ...matrices import add_rows, clear, diagonalize, multiply
 from ...vectors import assign, dot, fill, norm, rescale
 
-# A solution this near to the sphere counts as on it.
+# A solution this near to the sphere counts as on it. A few shifts usually get there.
 _RADIUS_TOLERANCE = 0.03
 _MAX_SHIFTS = 24
 # The least curvature, as a share of the largest slope. It makes a linear program strictly convex.

@@ -6,8 +6,9 @@ import numpy as np
 
 from ...archive import kept, latest
 from ...compiled import Indices, Matrix, Struct, Vector, helper, inlined
+from ...epochs import is_exploring
 from ...merit import merit
-from ...outputs import has_failed
+from ...outputs import excesses, has_failed
 from ...state import State
 from ...vectors import assign, norm
 from .region import Region, locate
@@ -15,6 +16,13 @@ from .region import Region, locate
 # In radii. A nearer point differs from the center by little but rounding, and the kernel of a
 # farther one would overflow.
 _NEAREST, _FARTHEST = 1e-7, 1e12
+# For each variable: how many samples help beyond those that fix a quadratic, and how many at most.
+_SPARE_PER_VARIABLE = 2.0
+_MOST_PER_VARIABLE = 7.0
+# A fit costs the cube of the samples, and their square for each output. These bound both, as far as
+# two samples for each variable allow.
+_MOST_SAMPLES = 200
+_MOST_WORK = 3e7
 
 
 class Samples(Struct):
@@ -41,10 +49,18 @@ class Samples(Struct):
     candidates: Indices
     offset: Vector
 
-    def __init__(self, capacity: int, size: int) -> None:
+    def __init__(self, size: int, outputs: int) -> None:
+        capacity = _capacity(size, outputs)
         self.rows, self.candidates = np.zeros((2, capacity + 1), dtype=np.int64)
         self.offsets, self.distances = np.zeros((capacity, size)), np.zeros(capacity)
         self.offset = np.zeros(size)
+
+
+def _capacity(size: int, outputs: int) -> int:
+    coefficients = (size + 1) * (size + 2) // 2
+    useful = min(coefficients + _SPARE_PER_VARIABLE * size, _MOST_PER_VARIABLE * size + 2)
+    affordable = min(_MOST_SAMPLES, math.sqrt(_MOST_WORK / max(outputs, 1)))
+    return int(min(useful, max(affordable, 2 * size + 1)))
 
 
 @inlined
@@ -86,7 +102,9 @@ def _find_center(samples: Samples, state: State, old: int) -> int:
         if _are_equal(archive.points[row], state.x) and not has_failed(archive.outputs[row]):
             center = row
             break
-    for row in samples.candidates[: old if len(state.outputs) > 1 else 0]:
+    # An exploration has left better points behind on purpose.
+    penalized = len(excesses(state.outputs)) > 0 and not is_exploring(state)
+    for row in samples.candidates[: old if penalized else 0]:
         value = merit(state, archive.outputs[row])
         if value < least:
             center, least = row, value

@@ -17,9 +17,10 @@ from .program import Program
 from .region import Region
 from .surrogate import Surrogate
 
+# The iterations end after so many, or with one that gains less than a share of the decrease so far.
 _MAX_ITERATIONS = 5
-# The iterations end with one that gains less than this share of the decrease so far.
 _SETTLED = 1e-3
+# How often, and by what factor, a step that raises the modeled merit is shortened.
 _BACKTRACKS = 4
 _BACKTRACK_FACTOR = 0.4
 # The curvature added across the binding rows, relative to the Hessian's norm.
@@ -52,6 +53,7 @@ class Subproblem(Struct):
     pins: Vector
     iterate: Vector
     retreat: Vector
+    fallback: Vector
     changes: Vector
     binding: Matrix
     work: Vector
@@ -62,7 +64,7 @@ class Subproblem(Struct):
         self.linear = Linearization(state, model.terms, size)
         rows = len(self.linear.signs) + count_faces(state) + 2 * int(np.count_nonzero(state.grid))
         self.program, self.binding = Program(rows, size), np.zeros((size, size))
-        self.offset, self.iterate, self.retreat, self.work = np.zeros((4, size))
+        self.offset, self.iterate, self.retreat, self.fallback, self.work = np.zeros((5, size))
         self.multipliers, self.changes = np.zeros((2, len(model.values)))
         self.margins, self.pins = np.zeros(len(penalties(state))), np.full(size, np.nan)
 

@@ -32,17 +32,17 @@ def damp(move: Vector, change: Vector) -> None:
 
 @inlined
 def update(
-    factor: Matrix, jacobian: Matrix, move: Vector, change: Vector, work: Vector, first: bool
+    factor: Matrix, jacobian: Matrix, move: Vector, change: Vector, work: Vector, early: bool
 ) -> None:
     """Make `H` map the gradient's `change` to `move`, and carry `jacobian` to the new rows.
 
     BFGS is quick to shrink `H` and slow to grow it. So `H` is first scaled up whenever the
-    curvature was lower than modeled (Al-Baali's self-scaling), and either way the first time.
+    curvature was lower than modeled (Al-Baali's self-scaling), and either way while it is `early`.
     """
     square, curvature = dot(move, move), dot(move, change)
     if not (curvature > 0.0 and square < math.inf):
         return
-    if first or square > curvature:
+    if early or square > curvature:
         ratio = math.sqrt(min(square / curvature, _MAX_STRETCH))
         stretch(factor, jacobian, ratio)
         rescale(move, 1.0 / ratio)

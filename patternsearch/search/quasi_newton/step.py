@@ -10,9 +10,9 @@ from ...least_distance import LeastDistance
 from ...merit import merit
 from ...outputs import excesses, infeasibility, objective_row
 from ...state import STEP_TOLERANCE, State, noise_at, normal, scaled_length
-from ...vectors import add, assign, combine, combine_rows, dot, fill, norm, rescale
+from ...vectors import assign, combine, combine_rows, dot, fill, norm, rescale
 from ..base import SearchStep
-from ..handover import Handover
+from ..handover import Handover, take_over
 from . import holds, line_search, metric, stencil, subproblem
 from .holds import Holds
 from .line_search import LineSearch
@@ -21,6 +21,9 @@ from .stencil import Stencil
 RESTING, OPENING, DIFFERENCING, SEARCHING = range(4)
 # The stencil's length over the step's: short enough that it seldom straddles a kink.
 _RELATIVE_STENCIL = 1e-6
+# The first update sets the size of the whole metric, and so do all within this share of n updates:
+# most directions are still unexplored then, and the first curvature says little about them.
+_EARLY_SHARE = 0.05
 _MOST_BETS = 2
 
 
@@ -151,8 +154,6 @@ def _wake(search: QuasiNewton, state: State) -> bool:
     search.reach = math.sqrt(abs(state.value)) if state.value != 0.0 else 1.0
     # Polls that are stuck on a kink leave a step too short to get clear of it.
     floor = 0.0 if fresh or noise > 0.0 else 1e-3 * state.initial_step
-    inherits = search.handover.waiting and not search.gridded
-    floor, search.handover.waiting = search.handover.step if inherits else floor, False
     step = max(state.step, floor)
     holds.release(search.holds, state)
     search.tiny_steps = search.creeping_steps = 0
@@ -165,9 +166,8 @@ def _wake(search: QuasiNewton, state: State) -> bool:
             jitter = max(shaking, floor, 1e-4 * step)
             moved = state.x[j] + jitter * state.scale[j] * normal(state)
             search.point[j] = min(max(moved, state.lower[j]), state.upper[j])
-        if inherits:
-            add(search.factor[j], -1.0, search.factor[j])
-            add(search.factor[j], step / search.reach, search.handover.axes[j])
+    if not search.gridded:
+        take_over(search.handover, search.factor, step / search.reach)
     _shorten_to_feasible(state, search.point)
     _plan_stencil(search, state, search.point, state.value, True)
     return True
@@ -220,8 +220,8 @@ def _learn(search: QuasiNewton, state: State) -> bool:
     holds.ignore_held(search.holds, search.change)
     if _binds(search) or dot(search.step, search.change) <= 0.0:
         metric.damp(search.step, search.change)
-    first = search.updates == 0
-    metric.update(search.factor, jacobian, search.step, search.change, search.work, first)
+    early = search.updates < _EARLY_SHARE * len(state.x)
+    metric.update(search.factor, jacobian, search.step, search.change, search.work, early)
     search.updates += 1
     return True
 

@@ -2,12 +2,11 @@
 
 import math
 
-import numpy as np
-
 from ...compiled import Matrix, Vector, helper, inlined
 from ...least_distance import LeastDistance, solve
 from ...merit import follow_multiplier, penalties
 from ...outputs import excesses, objective_row
+from ...reachable_faces import count_faces, load_faces
 from ...state import State
 from ...vectors import add, assign, combine, combine_rows, dot, norm
 from .stencil import Stencil
@@ -18,32 +17,7 @@ _SHARES = (1.0, 0.3, 0.05, 0.0)
 
 def workspace(state: State, rank: int) -> LeastDistance:
     """Return room for the nonlinear constraints, the linear ones and the bounds, in that order."""
-    bounds = np.count_nonzero(state.lower > -np.inf) + np.count_nonzero(state.upper < np.inf)
-    return LeastDistance(len(excesses(state.outputs)) + len(state.offsets) + int(bounds), rank)
-
-
-@helper
-def _load_faces(
-    problem: LeastDistance, count: int, state: State, factor: Matrix, x: Vector, radius: float
-) -> int:
-    """Append the linear constraints and bounds that a move of length `radius` can reach."""
-    rows, limits = problem.rows, problem.limits
-    for k in range(len(state.offsets)):
-        for i in range(len(factor)):
-            rows[count, i] = dot(state.normals[k], factor[i])
-        limits[count] = max(state.offsets[k] - dot(state.normals[k], x), 0.0)
-        count += limits[count] < radius * norm(rows[count])
-    for j in range(len(x)):
-        square = 0.0
-        for i in range(len(factor)):
-            square += factor[i, j] ** 2
-        for sign, slack in ((1.0, state.upper[j] - x[j]), (-1.0, x[j] - state.lower[j])):
-            if slack < radius * math.sqrt(square):
-                for i in range(len(factor)):
-                    rows[count, i] = sign * factor[i, j]
-                limits[count] = max(slack, 0.0)
-                count += 1
-    return count
+    return LeastDistance(len(excesses(state.outputs)) + count_faces(state), rank)
 
 
 @helper
@@ -65,7 +39,8 @@ def constrained_step(
     gradient, nonlinear = objective_row(jacobian), len(excesses(outputs))
     # If standing still is feasible, the step is at most twice as long as the gradient.
     radius = math.inf if nonlinear else 2.0 * norm(gradient)
-    count = _load_faces(problem, nonlinear, state, factor, x, radius)
+    rows, limits = problem.rows[nonlinear:], problem.limits[nonlinear:]
+    count = nonlinear + load_faces(rows, limits, state, factor, x, radius)
     for k in range(nonlinear, count):
         problem.limits[k] += dot(problem.rows[k], gradient)
     for share in _SHARES:
@@ -156,7 +131,7 @@ def shift_inside(
     widest = 0.0
     for i in range(len(factor)):
         widest = max(widest, stencil.lengths[i])
-    count = _load_faces(problem, 0, state, factor, stencil.center, 100.0 * widest)
+    count = load_faces(problem.rows, problem.limits, state, factor, stencil.center, 100.0 * widest)
     for k in range(count):
         protrusion = 0.0
         for i in range(len(factor)):

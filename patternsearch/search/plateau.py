@@ -185,7 +185,9 @@ def _next_step(search: Plateau, state: State, way: int) -> float:
         settled = flat == 0.0 or changed < ratio * flat or changed - flat < 2.0 * cell
         return 0.0 if settled else math.sqrt(flat * changed)
     room = search.center[j] - state.lower[j] if way % 2 else state.upper[j] - search.center[j]
-    farthest = min(room / state.scale[j], _FARTHEST * state.initial_step)
+    # The search may have run far out on the plateau.
+    way_back = 2.0 * abs(search.center[j] - state.initial_x[j]) / state.scale[j]
+    farthest = min(room / state.scale[j], max(_FARTHEST * state.initial_step, way_back))
     grown = max(_FAR_GROWTH * flat, min(_NEAR_GROWTH * flat, state.initial_step))
     step = max(grown, cell, state.step, _DISTANT * state.initial_step)
     return min(step, farthest) if flat < farthest else 0.0

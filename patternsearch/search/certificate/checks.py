@@ -28,6 +28,8 @@ _CENTERED = 0.02
 _SHORTER, _QUADRATIC = 0.3, 0.2
 # No move may gain more than this share of what moves change.
 _STATIONARY = 1e-5
+# Differences that change the value by more than this share of it may have stepped over a minimum.
+_LOCAL = 1e-2
 _MAX_NEWTON_STEPS = 4
 
 
@@ -81,11 +83,18 @@ def least_squares(state: State, found: Differences) -> Check:
 
 def stationary(state: State, found: Differences, axes: Matrix) -> bool:
     """Return whether the linearized problem has no descent within the differences' reach."""
-    # The trust region has the shape of the curvature, and the residuals that of the slopes.
+    slopes = found.slopes[:, : found.terms]
+    if np.abs(slopes).max() > _LOCAL * np.abs(found.values[: found.terms]).max():
+        return False
+    # Descent can hide in a direction that one set of axes makes short. The trust region's follow
+    # the curvature, and the others the slopes.
     whitened = linear.whitening_axes(found) if state.layout.loss else None
-    axes = axes if whitened is None else whitened
-    axes = axes / np.abs(axes / found.lengths).max(axis=1).min()
-    return linear.relative_descent(state, found, axes) < _STATIONARY
+    shapes = [axes, np.diag(found.lengths / found.effects())] if whitened is None else [whitened]
+    return all(
+        linear.relative_descent(state, found, one / np.abs(one / found.lengths).max(axis=1).min())
+        < _STATIONARY
+        for one in shapes
+    )
 
 
 def smooth_minimum(state: State, axes: Matrix) -> Check:
@@ -103,6 +112,8 @@ def smooth_minimum(state: State, axes: Matrix) -> Check:
     if not (
         _ROUNDING * abs(value) < rises.min() <= rises.max() < np.inf and (free | on_bound).all()
     ):
+        return False
+    if rises.reshape(-1, 2)[~free].max(initial=0.0) > _LOCAL * abs(value):
         return False
     if not free.any():
         return True

@@ -43,15 +43,21 @@ class Differences:
         """The derivatives of the residuals, with a row for each."""
         return (self.slopes[:, : self.terms] / self.lengths[:, None]).T
 
+    def effects(self) -> Vector:
+        """Return the size of each variable's slopes, with the columns weighed alike."""
+        return np.linalg.norm(self.slopes * self._weights(), axis=1)
+
     def roughness(self) -> Vector:
-        """Return each variable's misfit over its slope, which is inf if it does nothing."""
+        """Return each variable's misfit over its effect, which is inf if it has none."""
+        effects = self.effects()
+        misfits = np.linalg.norm((self.misfits * self._weights()).reshape(len(effects), -1), axis=1)
+        return np.divide(misfits, effects, out=np.full_like(effects, np.inf), where=effects > 0)
+
+    def _weights(self) -> Vector:
         sizes = np.abs(self.slopes).max(axis=0)
         # Residuals share a unit, so one that hardly changes need not be smooth.
         sizes[: self.terms] = sizes[: self.terms].max()
-        weights = np.divide(1.0, sizes, out=np.zeros_like(sizes), where=sizes > 0)
-        slopes = np.linalg.norm(self.slopes * weights, axis=1)
-        misfits = np.linalg.norm((self.misfits * weights).reshape(len(slopes), -1), axis=1)
-        return np.divide(misfits, slopes, out=np.full_like(slopes, np.inf), where=slopes > 0)
+        return np.divide(1.0, sizes, out=np.zeros_like(sizes), where=sizes > 0)
 
 
 def columns_at(state: State, points: Matrix) -> Matrix | None:

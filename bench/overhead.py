@@ -45,7 +45,7 @@ def ours(method, wrap=lambda fun: fun, **options):
 
 
 def ask_tell(fun, x0, budget):
-    solver = ps.Solver(x0, max_evals=budget, rng=0)
+    solver = ps.Solver(x0, method="adaptive", max_evals=budget, rng=0)
     while not solver.done:
         solver.tell([fun(x) for x in solver.ask()])
     return solver.result.nfev

@@ -63,6 +63,10 @@ def minimize(
         "model", unless `fun` is compiled or vectorized, or there are more than 15 free variables
         (100 with a `loss`). "gps" is textbook coordinate search. "mads" is OrthoMADS on a strict
         mesh.
+    loss : {"squares", "huber", "absolute", "max", "max_absolute"}, optional
+        `fun` returns up to 100,000 residuals, and this reduces them to the objective: the sum of
+        their squares; the same, but linear beyond 1; the sum of their sizes; the largest; or the
+        largest size. That takes far fewer evaluations than returning the loss itself.
     poll : PollSet, function or array_like, optional
         Replaces the method's poll set; see `patternsearch.poll`.
     step : StepRule or function, optional
@@ -86,13 +90,15 @@ def minimize(
         the budget is spent. It needs finite bounds.
     initial_step : float or array_like, optional
         The first move of each variable, in its own units. The default is a quarter of its range.
-        Without a range it is 1 for "gps", and otherwise the larger of 1 and ``abs(x0) / 4``.
+        Without a range it is a quarter of ``abs(x0)``, or 1 at a start of 0 and for "gps". All
+        methods but "gps" correct one that is far off.
     step_tol : float, optional
-        The search converges when the step falls below this. The step starts at the largest
-        `initial_step`, or at 1 if none is given. The default is 1e-8, or 1e-8 of the first step
-        if that is less.
-    constraint_tol : float, default 1e-6
-        The violation of a nonlinear constraint that still counts as feasible.
+        The search converges when its steps fall below this, in the variables' units and as a share
+        of a first move below 1. The default is 1e-8 of the first move, and less where that
+        resolves neither the value nor the variables.
+    constraint_tol : float, optional
+        The violation of a nonlinear constraint that still counts as feasible. The default is 1e-6
+        for a constraint of ordinary size, and follows the size of any other.
     max_evals, max_iter : int, optional
         Limits on evaluations and iterations. If neither they nor `max_time` are given, the limit
         is ``2000 * (n + 1)`` evaluations.
@@ -113,17 +119,18 @@ def minimize(
         With "skip", an exception in `fun` or a constraint function counts as a failed point.
     checkpoint : path-like, optional
         Log every evaluation to this file. The same call resumes from it, and `max_evals` then
-        includes the logged evaluations.
+        includes the logged evaluations. A resume checks the best logged point by one more call.
     known : (points, values) or (points, values, outputs), optional
         Points that you have evaluated already, with the objective and any values for an
         `OutputConstraint`. The search starts from the best and repeats none. They do not count
         toward `max_evals`.
     cache : bool, default False
-        Never evaluate a point twice. This is always so with `checkpoint`, `known`, `workers` or
-        variables on a grid.
+        Evaluate no point twice, except to check for an outage. This is always so with
+        `checkpoint`, `known`, `workers` or variables on a grid.
     callback : callable, optional
-        Called after each iteration, as ``callback(x)``, or with the result so far if its
-        parameter is named ``intermediate_result``. It can raise ``StopIteration`` to end the run.
+        Called after each iteration, as ``callback(x)`` or ``callback(x, result)``, or with the
+        result so far alone if its parameter is named ``intermediate_result``. It can return True
+        or raise ``StopIteration`` to end the run.
     progress : bool, default False
         Show a progress bar.
     rng : int or numpy.random.Generator, optional
@@ -133,8 +140,12 @@ def minimize(
     -------
     scipy.optimize.OptimizeResult
         ``x`` and ``fun`` are the best point seen, a feasible one if there is any, and ``maxcv``
-        its largest constraint violation. Also ``nfev``, ``nit``, ``success``, ``status`` (a
-        `Status`), ``message``, ``step`` and ``history`` (a `History`).
+        its largest constraint violation. Also ``constr`` (each constraint's values there),
+        ``nfev``, ``nfail`` (how many failed), ``nit``, ``success``, ``status`` (a `Status`),
+        ``message``, ``step``, ``history`` (a `History`) and ``evaluations`` (`Evaluations`).
+        With a `loss`, also ``residuals``. With "squares", also ``jac``, ``covariance`` and
+        ``stderr`` as `scipy.optimize.curve_fit` defines them, and the indices of the variables
+        that are ``undetermined`` or ``at_bounds``.
 
     Notes
     -----

@@ -16,7 +16,7 @@ from .base import SearchStep
 _PLACES = (1.0, 2.2361, 3.1416, 3.8730, 5.1962, 6.0828, 6.9282)
 _POINTS = len(_PLACES)
 # In first steps, and the factors by which the line is lengthened and shortened.
-_FIRST_SPACING, _LAST_SPACING = 1e-7, 1e-2
+_FIRST_SPACING, _LAST_SPACING = 1e-7, 1e-1
 _LONGER, _SHORTER = 20.0, 1e-4
 # Below this share of the value, noise is the rounding that every objective has.
 _ROUNDING = 1e-14

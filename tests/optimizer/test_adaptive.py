@@ -69,7 +69,7 @@ def test_easy_problem_ends_early():
     "fun", [lambda x: (1 - np.cos(x)).sum(), lambda x: abs(np.cumsum(x)).sum()]
 )
 def test_rounding_is_not_taken_for_noise(fun, seed):
-    result = ps.minimize(fun, [0.3, -0.5, 0.7], rng=seed)
+    result = ps.minimize(fun, [0.3, -0.5, 0.7], method="adaptive", rng=seed)
     assert result.success
     assert result.nfev < 250 * 4
 

@@ -85,6 +85,7 @@ def test_log_cut_anywhere_resumes(log):
 def test_gaps_left_by_workers_are_filled(recorded, log):
     with ThreadPoolExecutor(3) as pool:
         options = {"max_evals": 60, "rng": 0, "checkpoint": log, "workers": pool}
+        options["method"] = "adaptive"  # whose second batch has the lines that are cut
         fun = recorded(rosen)
         expected = ps.minimize(fun, START, **options)
         lines = log.read_text().splitlines(keepends=True)

@@ -22,8 +22,8 @@ def closure(shift=0.3):
     return lambda x: abs(x - shift).max(axis=-1) + 0.1 * (x**2).sum(axis=-1)
 
 
-def assert_same_run(result):
-    expected = ps.minimize(closure(), START, cache=True, **OPTIONS)
+def assert_same_run(result, **options):
+    expected = ps.minimize(closure(), START, cache=True, **OPTIONS, **options)
     assert result.nfev == 150
     assert_array_equal(result.history.x, expected.history.x)
 
@@ -35,7 +35,7 @@ def test_vectorized_gets_whole_stencils():
         sizes.append(len(points))
         return closure()(points)
 
-    assert_same_run(ps.minimize(fun, START, vectorized=True, **OPTIONS))
+    assert_same_run(ps.minimize(fun, START, vectorized=True, **OPTIONS), method="adaptive")
     assert sizes[:3] == [1, 10, 6]
 
 
@@ -94,7 +94,7 @@ def failing(action):
 def test_exception_is_raised_or_skipped(workers):
     fun, options = failing(lambda: 1 / 0), {"workers": workers, "initial_step": 1, "rng": 0}
     with pytest.raises(ZeroDivisionError) as caught:
-        ps.minimize(fun, [0, 1], **options)
+        ps.minimize(fun, [0, 1], method="adaptive", **options)
     # Workers finish the batch, and its best point is kept.
     assert caught.value.result.fun == (1.25 if workers is None else 0.25)
     assert_allclose(ps.minimize(fun, [0, 1], on_error="skip", **options).x, [0.5, 0], atol=1e-6)

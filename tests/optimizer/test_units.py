@@ -132,9 +132,9 @@ def test_equality_in_any_unit(unit, as_dict, seed):
 
 def test_given_tolerance_of_a_constraint_is_absolute():
     disk = NonlinearConstraint(lambda x: 1e-9 * (x @ x), 0, 1e-9)
-    options = {"constraints": disk, "bounds": [(-2, 2)] * 2, "rng": 0}
-    assert ps.minimize(np.sum, [0, 0], constraint_tol=1e-6, **options).fun < -1.5
-    assert ps.minimize(np.sum, [0, 0], **options).fun == pytest.approx(-math.sqrt(2), rel=1e-5)
+    options = {"constraints": disk, "f_target": -3, "rng": 0}
+    assert ps.minimize(np.sum, [-2, -2], constraint_tol=1e-6, **options).fun == -4
+    assert ps.minimize(np.sum, [-2, -2], **options).fun == pytest.approx(-math.sqrt(2), rel=1e-5)
 
 
 @seeds

@@ -20,6 +20,8 @@ _LONGER = (1.0, 30.0, 1000.0)
 # A gain below this share of the value is none: for a value, and for a sum of squares, whose
 # parameters are then off by a thousandth of their standard errors at the most.
 _NO_GAIN, _NO_GAIN_IN_SQUARES = 1e-11, 1e-10
+# Where the value tends to 0, so is one below this share of all gains so far.
+_RESOLVED_GAIN = 1e-14
 # A second difference below this share of the value may be rounding.
 _ROUNDING = 1e-13
 # At a smooth minimum, each parabola has its vertex within this share of the points' distance.
@@ -77,8 +79,8 @@ def least_squares(state: State, found: Differences) -> Check:
         if gain <= _NO_GAIN_IN_SQUARES * before or not nearby:
             return gain <= _NO_GAIN_IN_SQUARES * before
         if not state.value < before:
-            return bool(gain < 2.0 * np.sqrt(before) * noise or _is_resolved(state, step))
-    return _is_resolved(state, step)
+            return bool(gain < 2.0 * np.sqrt(before) * noise or _is_resolved(state, step, gain))
+    return _is_resolved(state, step, gain)
 
 
 def stationary(state: State, found: Differences, axes: Matrix) -> bool:
@@ -147,11 +149,12 @@ def _newton_step_vanishes(state: State, directions: Matrix) -> Check:
         return False
     step = -(slopes / bends) @ directions
     yield center[None] + step
-    return 0.5 * slopes @ (slopes / bends) <= _NO_GAIN * abs(value) or _is_resolved(state, step)
+    gain = 0.5 * slopes @ (slopes / bends)
+    return gain <= _NO_GAIN * abs(value) or _is_resolved(state, step, gain)
 
 
-def _is_resolved(state: State, step: Vector) -> bool:
+def _is_resolved(state: State, step: Vector, gain: float) -> bool:
     """Return whether a step is nothing beside each variable, and beside the way that it came."""
-    sizes = np.minimum(np.abs(state.x), np.abs(state.x - state.initial_x))
-    rounding = 4.0 * np.spacing(np.abs(state.x))
-    return bool((np.abs(step) <= np.maximum(state.resolution * sizes, rounding)).all())
+    limits = np.maximum(state.resolution * np.abs(state.x), 4.0 * np.spacing(np.abs(state.x)))
+    way = state.initial_value - state.value
+    return bool((np.abs(step) <= limits).all() and gain <= _RESOLVED_GAIN * way)

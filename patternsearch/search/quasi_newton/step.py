@@ -334,7 +334,8 @@ def _observe_trials(search: QuasiNewton, state: State, points: Matrix, values: V
     search.wary |= values[0] == math.inf and _binds(search)
     if verdict != line_search.ACCEPTED:
         return verdict == line_search.SEARCHING
-    search.creeping_steps = search.creeping_steps + 1 if _creeps(line, state) else 0
+    short = line.chosen * scaled_length(state, search.direction) < state.step_tol
+    search.creeping_steps = search.creeping_steps + 1 if short or _creeps(line, state) else 0
     if search.creeping_steps > 5 + len(state.x):
         return False
     assign(search.point, search.candidate)

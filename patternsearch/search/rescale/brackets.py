@@ -110,8 +110,9 @@ def correct(
     if state.scale[j] >= _quarter_range(state, j):
         tolerated = tolerated if brackets.guessed[j] else _BOX_TOLERATED
     settled = not (factor > tolerated or factor < 1.0 / tolerated)
-    ran_out = (measured == 0.0 and settled) or measured == math.inf
-    if ran_out and brackets.previous_effects[j] == 0.0 and not brackets.active[j]:
+    never_active = brackets.previous_effects[j] == 0.0 and not brackets.active[j]
+    idle = measured == 0.0 and settled and state.scale[j] > brackets.first_scale[j]
+    if idle or (measured == math.inf and never_active):
         state.scale[j], brackets.limits[j], probes.bends[j] = brackets.first_scale[j], 1.0, 0.0
         return False
     if settled:

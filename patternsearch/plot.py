@@ -24,7 +24,7 @@ def convergence(
     result: OptimizeResult,
     *,
     optimum: float | None = None,
-    constraint_tol: float = 1e-6,
+    constraint_tol: float | None = None,
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -38,8 +38,9 @@ def convergence(
         From `minimize` or a `Solver`.
     optimum : float, optional
         Draw the distance from this value instead.
-    constraint_tol : float, default 1e-6
-        The violation that still counts as feasible.
+    constraint_tol : float, optional
+        The violation that still counts as feasible. The default is 1e-6, or that of a successful
+        result if it is larger.
     label : str, optional
         The run's name in the legend, for several runs in one picture.
     ax : matplotlib.axes.Axes, optional
@@ -52,7 +53,7 @@ def convergence(
     history = _history(result)
     values = history.fun if optimum is None else np.abs(history.fun - optimum)
     ax = _axes(ax, "Best value" if optimum is None else "Distance from the optimal value")
-    infeasible = np.count_nonzero(~(history.maxcv <= constraint_tol))
+    infeasible = np.count_nonzero(~(history.maxcv <= _tolerance(result, constraint_tol)))
     line = _stairs(ax, history.nfev[infeasible:], values[infeasible:], label=label)
     if infeasible:
         rows = slice(infeasible + 1)
@@ -83,7 +84,7 @@ def step_size(result: OptimizeResult, *, label: str | None = None, ax: Axes | No
 def violation(
     result: OptimizeResult,
     *,
-    constraint_tol: float = 1e-6,
+    constraint_tol: float | None = None,
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -103,6 +104,7 @@ def violation(
     history = _history(result)
     ax = _axes(ax, "Constraint violation")
     _stairs(ax, history.nfev, history.maxcv, label=label)
+    constraint_tol = _tolerance(result, constraint_tol)
     ax.axhline(constraint_tol, color="gray", linestyle=":", linewidth=1)
     _log_scale_with_zero(ax, constraint_tol or 1e-16)
     return ax
@@ -210,6 +212,10 @@ def _history(result: OptimizeResult) -> History:
     if not isinstance(history, History):
         raise TypeError("`result` has no history. Pass the result of `minimize` or of a `Solver`.")
     return history
+
+
+def _tolerance(result: OptimizeResult, given: float | None) -> float:
+    return max(1e-6, result.maxcv if result.success else 0.0) if given is None else given
 
 
 def _axes(ax: Axes | None, quantity: str) -> Axes:

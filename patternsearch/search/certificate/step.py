@@ -16,8 +16,9 @@ from ..model.step import RESTING, Model
 from . import checks
 from .differences import Differences, Observed
 
-# Gauss-Newton steps go on, with so many new Jacobians, while each leaves this share of the value.
-_MAX_JACOBIANS, _WORTHWHILE = 20, 0.99
+# Gauss-Newton steps go on, with so many new Jacobians, while each gains this share of the value,
+# or less than this share of the gain before, which shows that they converge fast.
+_MAX_JACOBIANS, _WORTHWHILE, _CONVERGING = 20, 0.01, 0.1
 # A model that rests with less than this share of the value left to gain is worth a check too.
 _SPENT = 1e-10
 # In first steps: a linear constraint that is farther away does not touch the differences.
@@ -125,6 +126,7 @@ class Certificate(Reviving):
         )
 
     def _check_fit(self, state: State, axes: Matrix) -> checks.Check:
+        gain = np.inf
         for _ in range(_MAX_JACOBIANS):
             before = state.value
             found = self.differences = yield from checks.smooth_differences(state, state.x.copy())
@@ -134,7 +136,8 @@ class Certificate(Reviving):
                 and (yield from checks.least_squares(state, found))
             ):
                 return True
-            if not state.value < _WORTHWHILE * before:
+            previous, gain = gain, before - state.value
+            if not (gain > _WORTHWHILE * before or 0.0 < gain < _CONVERGING * previous):
                 break
         # Large residuals can curve so much that their Jacobian says little of the minimum.
         return (yield from checks.smooth_minimum(state, axes))

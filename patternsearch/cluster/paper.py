@@ -42,6 +42,7 @@ class _Class:
             step_tol=_STEP_TOL * self.step,
             max_iter=self.max_iter,
             max_evals=1 + 2 * start.size * self.max_iter,
+            rng=0,
         )
         return result.x, result.fun
 

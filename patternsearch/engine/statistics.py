@@ -11,7 +11,7 @@ from ..state import State
 
 # With the columns scaled alike, a singular value below this share of the largest is within the
 # error of the differences.
-_LEAST_SINGULAR = 1e-7
+_LEAST_SINGULAR = 1e-6
 # A parameter is not determined if it has this share in a direction that changes nothing.
 _INVOLVED = 1e-3
 # Without differences, so many of the nearest points for each variable give the Jacobian. Those

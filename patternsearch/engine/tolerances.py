@@ -83,7 +83,9 @@ def _resolving_step(state: State, usual: float) -> float:
 @inlined
 def constraint_tolerance(size: float, limit: float) -> float:
     """Return the default tolerance of a constraint."""
-    return max(CONSTRAINT_TOLERANCE * min(size, 1.0), _ATTAINABLE * size, _ROUNDING * abs(limit))
+    # A constraint that only touches its limit has no slope there, and so no size but the limit's.
+    usual = min(max(CONSTRAINT_TOLERANCE * size, _ATTAINABLE * abs(limit)), CONSTRAINT_TOLERANCE)
+    return max(usual, _ATTAINABLE * size, _ROUNDING * abs(limit))
 
 
 @helper

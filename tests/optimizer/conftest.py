@@ -23,6 +23,6 @@ def recorded():
     return Recorded
 
 
-@pytest.fixture(params=["adaptive", "gps", "mads"])
+@pytest.fixture(params=["model", "adaptive", "gps", "mads"])
 def method(request):
     return request.param

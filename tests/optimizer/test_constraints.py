@@ -154,7 +154,7 @@ def test_integers_under_linear_constraints_match_enumeration(recorded):
     size=st.integers(1, 5),
     seed=st.integers(0, 2**32),
     budget=st.integers(1, 400),
-    method=st.sampled_from(["adaptive", "gps", "mads"]),
+    method=st.sampled_from(["model", "adaptive", "gps", "mads"]),
     batch_size=st.sampled_from([1, 3, 8]),
     features=st.sets(
         st.sampled_from(
@@ -198,6 +198,7 @@ def test_invariants_under_any_options(recorded, size, seed, budget, method, batc
         search=[ps.search.Genetic(5), ps.search.Random(3)] if "search" in features else None,
         bounds=np.c_[lower, upper],
         constraints=[one for name, one in constraints.items() if name in features],
+        constraint_tol=1e-6,
         integrality=integer,
         restarts="restarts" in features,
         max_evals=budget,

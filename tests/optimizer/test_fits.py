@@ -194,3 +194,8 @@ def test_narrow_valley_gets_no_certificate(slope, power):
 
 def test_certified_minimum_is_accurate():
     assert_allclose(ps.minimize(rosen, [-1.2, 1], method="model", rng=0).x, 1, atol=1e-7)
+
+
+def test_fit_with_all_variables_fixed():
+    result = ps.minimize(lambda x: x - [1, 5], bounds=[(2, 2)] * 2, loss="squares")
+    assert (result.success, result.fun, result.stderr.tolist()) == (True, 10, [0, 0])

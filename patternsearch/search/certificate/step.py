@@ -48,11 +48,11 @@ class Certificate(Reviving):
 
     def __init__(self, model: Model | None = None) -> None:
         self.model = model
+        self.differences: Differences | None = None
 
     def start(self, state: State) -> None:
         """Forget the last run."""
-        self.reports, self.resting = 0, False
-        self.differences: Differences | None = None
+        self.reports, self.resting, self.differences = 0, False, None
         self.coroutine: Generator[Matrix, Observed, None] | None = None
         self.points: Matrix | None = None
 
@@ -61,7 +61,8 @@ class Certificate(Reviving):
         found = self.differences
         if found is None or (np.abs(x - found.center) > found.lengths).any():
             return None
-        return found.jacobian
+        # A slope that is lost in its misfit may as well be 0.
+        return found.jacobian * (found.roughness() < 1.0)
 
     def propose(self, state: State, out: Matrix) -> int:
         """Write the next points of a check."""

@@ -1,4 +1,4 @@
-"""Print how soon runs without a budget end by themselves, and how good their standard errors are."""
+"""Print how soon runs without a budget end, and how good their standard errors are."""
 
 import argparse
 import warnings

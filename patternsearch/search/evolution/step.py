@@ -2,19 +2,17 @@
 
 import math
 
-import numpy as np
-
-from ..compiled import Indices, Matrix, Vector, helper, inlined, jit
-from ..epochs import is_confirming, is_exploring
-from ..last_poll import is_at_edge, largest_bend, largest_change
-from ..state import State, noise_at, normal, scaled_length
-from ..vectors import add, assign, combine, combine_rows, dot, fill, norm, rescale
-from .base import SearchStep
+from ...compiled import Matrix, Vector, inlined, jit
+from ...epochs import is_confirming, is_exploring
+from ...last_poll import is_at_edge, largest_bend
+from ...state import State, noise_at, scaled_length
+from ...vectors import assign, combine, fill, norm
+from ..base import SearchStep
+from .cliffs import Cliff, look_for_cliff
+from .distribution import Distribution, adapt, rank_points, retreat, sample, stretch
 
 # Beyond this many variables, a covariance takes too long to learn for anything but an edge.
 _MAX_SIZE = 100
-# How strongly the distribution withdraws from a point that failed.
-_REPULSION = 1.5
 # A flat generation counts as so many without progress, and the next is wider, to find the edge.
 _FLAT_WEIGHT, _FLAT_GROWTH = 4, 1.5
 # Once the scales have shrunk by this factor, the last run has ended too coarsely.
@@ -28,9 +26,6 @@ _EDGE_STEP = 0.03
 _RETURNED, _MAX_STRAYS = 1000.0, 3
 # In units of the first step: where a repeat starts, and where it ends if it gains nothing.
 _REPEAT_FROM, _REPEAT_TO = 0.3, 1e-5
-# A jump shows where a poll this many times shorter than another, and below this share of the first
-# step, still finds half its change.
-_CLIFF_SHRINKAGE, _CLIFF_STEP = 30.0, 1e-4
 
 
 class Evolution(SearchStep):
@@ -38,12 +33,13 @@ class Evolution(SearchStep):
 
     Its mean is an average, so it is neither pressed against the edge of a region where the
     objective fails nor held by a value that noise has flattered. It is slow, and so waits for
-    those two cases: a short poll of which a quarter fails, or one that noise nearly drowns. It
+    those two cases: a short poll that meets failures or a jump, or one that noise nearly drowns. It
     runs again only after another part has improved on it. Under noise or with variables on a
     grid, which it can move several at a time, one wide run also tests a convergence.
 
     Where a kink runs along an edge, the distribution can shrink to nothing on the way down. So a
-    run at an edge is repeated, wide and in the shape that it has learned, until it gains nothing.
+    run at an edge or in a confirmation is repeated, wide and in the shape that it has learned,
+    until it gains nothing.
 
     Parameters
     ----------
@@ -65,16 +61,8 @@ class Evolution(SearchStep):
     stalled: int
     resume_at: int  # the number of the poll after which a repeat begins
     strays: int  # repeats in a row that have gained nothing
-    cliff: bool  # the values jump next to the incumbent
-    poll_step: float  # of the poll that the next much shorter one is compared with
-    poll_change: float
-    mean: Vector
-    factor: Matrix  # a point is ``mean + draw @ factor``
-    path: Vector
-    work: Vector
-    draws: Matrix
-    weights: Vector
-    ranks: Indices
+    cliff: Cliff
+    distribution: Distribution
 
     def __init__(self, always: bool = False) -> None:
         self.always = always
@@ -83,11 +71,9 @@ class Evolution(SearchStep):
         """Allocate the distribution and a generation."""
         count, workers = len(state.x), state.batch_size
         self.size = workers * math.ceil((8 + 6 * math.log(count)) / workers)
-        self.mean, self.path, self.work = np.zeros((3, count))
-        self.factor, self.draws = np.zeros((count, count)), np.zeros((self.size, count))
-        self.weights, self.ranks = np.zeros(self.size), np.zeros(self.size, dtype=np.int64)
+        self.distribution, self.cliff = Distribution(count, self.size), Cliff()
         self.running, self.tested, self.value_to_beat = False, False, math.inf
-        self.cliff, self.poll_step, self.scale, self.resume_at = False, 0.0, 0.0, 0
+        self.scale, self.resume_at = 0.0, 0
         self.gridded = bool(state.grid.any())
 
     def capacity(self, state: State) -> int:
@@ -106,28 +92,20 @@ class Evolution(SearchStep):
             return 0
         if self.record == math.inf > self.goal:
             self.goal = min(self.goal, state.value - 3.0 * _gain_needed(state, state.value))
-        for k in range(self.size):
-            for j in range(len(state.x)):
-                self.draws[k, j] = normal(state)
-            combine_rows(out[k], self.draws[k], self.factor)
-            add(out[k], 1.0, self.mean)
+        sample(self.distribution, state, out)
         return self.size
 
     @jit
     def observe(self, state: State, points: Matrix, values: Vector) -> bool:
         """Move the distribution, and keep the turn until the iteration succeeds or it ends."""
-        finite = _rank(self, values)
+        finite = rank_points(self.distribution, values)
         flat = _note_progress(self, state, values, finite)
-        growth = _adapt(self, points, finite) if finite > 1 else 0.95
+        growth = adapt(self.distribution, points, finite) if finite > 1 else 0.95
         growth *= _FLAT_GROWTH if flat else 1.0
         if self.record == math.inf:
             growth = 0.7
-            _retreat(self, state, points)
-        extent = 0.0
-        for i in range(len(self.factor)):
-            rescale(self.factor[i], growth)
-            extent = max(extent, scaled_length(state, self.factor[i]))
-        _go_on_or_end(self, state, extent)
+            retreat(self.distribution, state, points)
+        _go_on_or_end(self, state, stretch(self.distribution, state, growth))
         return self.running and not state.success and state.poll.number >= self.resume_at
 
 
@@ -147,16 +125,15 @@ def _go_on_or_end(search: Evolution, state: State, extent: float) -> None:
 @inlined
 def _repeat_if_due(search: Evolution, state: State, extent: float, gained: bool) -> None:
     """Run again after a gain, or after a run that ended elsewhere and so has confirmed nothing."""
-    combine(search.work, search.mean, -1.0, state.x)
-    returned = scaled_length(state, search.work) < _RETURNED * max(
-        extent, _REPEAT_TO * state.initial_step
-    )
-    search.resume_at = state.poll.number + _POLLS_BETWEEN
+    offset, width = search.distribution.work, max(extent, _REPEAT_TO * state.initial_step)
+    combine(offset, search.distribution.mean, -1.0, state.x)
+    returned = scaled_length(state, offset) < _RETURNED * width
+    # A confirmation could end before the repeat had its turn.
+    search.resume_at = 0 if is_confirming(state) else state.poll.number + _POLLS_BETWEEN
     search.strays = 0 if gained else search.strays + 1
     if gained:
         _begin(search, state, search.value_to_beat - 3.0 * _gain_needed(state, state.value))
-        for i in range(len(search.factor)):
-            rescale(search.factor[i], _REPEAT_FROM * state.initial_step / max(extent, 1e-300))
+        stretch(search.distribution, state, _REPEAT_FROM * state.initial_step / max(extent, 1e-300))
     elif not returned and search.strays < _MAX_STRAYS:
         # The shape that it has learned may be what misled it.
         _open(search, state, _REPEAT_FROM * state.initial_step, search.goal)
@@ -180,7 +157,7 @@ def _width_if_due(search: Evolution, state: State) -> float:
     # Noise that is this small beside the progress is the rounding of terms that cancel.
     negligible = 1e-12 * abs(state.initial_value - state.value)
     noisy = noise > negligible or state.relative_noise > 1e-12
-    _note_cliff(search, state, max(30.0 * noise, negligible, 1e-12 * abs(state.value)))
+    look_for_cliff(search.cliff, state, max(30.0 * noise, negligible, 1e-12 * abs(state.value)))
     small = len(state.x) <= _MAX_SIZE
     search.coarse = search.thorough = False
     if is_exploring(state) or state.value == math.inf:
@@ -188,7 +165,9 @@ def _width_if_due(search: Evolution, state: State) -> float:
     if small and (noisy or search.gridded) and is_confirming(state) and not search.tested:
         search.tested, search.coarse, search.thorough = True, not noisy, noisy
         return state.initial_step
-    at_edge = search.cliff or (is_at_edge(poll) and poll.step < _EDGE_STEP * state.initial_step)
+    at_edge = search.cliff.found or (
+        is_at_edge(poll) and poll.step < _EDGE_STEP * state.initial_step
+    )
     beaten = state.value + 3.0 * _gain_needed(state, state.value) < search.value_to_beat
     if not (beaten or _FINER * norm(state.scale) < search.scale):
         return 0.0
@@ -200,21 +179,10 @@ def _width_if_due(search: Evolution, state: State) -> float:
 
 
 @inlined
-def _note_cliff(search: Evolution, state: State, least_jump: float) -> None:
-    """Note whether the values around the incumbent stay apart however short the step is."""
-    poll = state.poll
-    if poll.step > search.poll_step or _CLIFF_SHRINKAGE * poll.step < search.poll_step:
-        change, short = largest_change(poll), poll.step < _CLIFF_STEP * state.initial_step
-        stays = poll.step < search.poll_step and change > max(0.5 * search.poll_change, least_jump)
-        search.cliff = short and stays
-        search.poll_step, search.poll_change = poll.step, change
-
-
-@inlined
 def _begin(search: Evolution, state: State, goal: float) -> None:
     search.running, search.goal, search.record, search.stalled = True, goal, math.inf, 0
-    assign(search.mean, state.x)
-    fill(search.path, 0.0)
+    assign(search.distribution.mean, state.x)
+    fill(search.distribution.path, 0.0)
 
 
 @inlined
@@ -222,89 +190,16 @@ def _open(search: Evolution, state: State, width: float, goal: float) -> None:
     _begin(search, state, goal)
     search.scale = norm(state.scale)
     for j in range(len(state.x)):
-        fill(search.factor[j], 0.0)
-        search.factor[j, j] = width * state.scale[j]
-
-
-@inlined
-def _rank(search: Evolution, values: Vector) -> int:
-    """Order the points from best to worst, and return how many have a value."""
-    finite = 0
-    for k in range(len(values)):
-        rank = 0
-        for other in range(len(values)):
-            rank += values[other] < values[k] or (values[other] == values[k] and other < k)
-        search.ranks[rank] = k
-        finite += values[k] < math.inf
-    return finite
+        fill(search.distribution.factor[j], 0.0)
+        search.distribution.factor[j, j] = width * state.scale[j]
 
 
 @inlined
 def _note_progress(search: Evolution, state: State, values: Vector, finite: int) -> bool:
     """Count the generations without progress, and return whether this one is mostly flat."""
-    median = values[search.ranks[finite // 2]]
-    flat = finite > 1 and median == values[search.ranks[0]]
+    median = values[search.distribution.ranks[finite // 2]]
+    flat = finite > 1 and median == values[search.distribution.ranks[0]]
     search.stalled += _FLAT_WEIGHT if flat or finite <= 1 else 1
     if median + _gain_needed(state, median) < search.record:
         search.record, search.stalled = median, 0
     return flat
-
-
-@inlined
-def _retreat(search: Evolution, state: State, points: Matrix) -> None:
-    """While all points fail, move toward the start.
-
-    In the tip of a narrow corner no size is small enough, but the start is likely to have room.
-    """
-    combine(search.work, points[0], -1.0, search.mean)
-    spread = scaled_length(state, search.work)
-    combine(search.work, state.initial_x, -1.0, search.mean)
-    add(
-        search.mean,
-        spread / max(scaled_length(state, search.work), 3.0 * spread, 1e-300),
-        search.work,
-    )
-
-
-@inlined
-def _weigh(weights: Vector) -> float:
-    """Give the better half weights that sum to 1, and return their effective number."""
-    total = 0.0
-    for rank in range(len(weights)):
-        weights[rank] = max(math.log(0.5 * (len(weights) + 1) / (rank + 1)), 0.0)
-        total += weights[rank]
-    rescale(weights, 1.0 / total)
-    return 1.0 / dot(weights, weights)
-
-
-@inlined
-def _adapt(search: Evolution, points: Matrix, finite: int) -> float:
-    """Update the mean and the shape, and return the factor by which the size should change."""
-    count, weights = len(search.mean), search.weights[:finite]
-    parents = _weigh(weights)
-    fading = (parents + 2.0) / (count + parents + 5.0)
-    rescale(search.path, 1.0 - fading)
-    fill(search.mean, 0.0)
-    rate = min(2.0 * (parents + 1.0 / parents) / ((count + 2.0) ** 2 + parents), 0.5)
-    repulsion = _REPULSION / (count * (count + 2.0))
-    for rank in range(search.size):
-        draw = search.draws[search.ranks[rank]]
-        if rank < finite:
-            # The points as evaluated, which keeps the mean inside bounds and linear constraints.
-            add(search.mean, weights[rank], points[search.ranks[rank]])
-            add(search.path, weights[rank] * math.sqrt(fading * (2.0 - fading) * parents), draw)
-        share = rate * (weights[rank] - weights[finite - 1 - rank]) if rank < finite else -repulsion
-        _stretch_along(search, draw, share)
-    # A path longer than a random walk's means that the steps are too short.
-    excess = norm(search.path) / (math.sqrt(count) * (1.0 - 0.25 / count)) - 1.0
-    return math.exp(fading / (1.0 + fading) * excess + 0.5 * repulsion * (search.size - finite))
-
-
-@helper
-def _stretch_along(search: Evolution, draw: Vector, share: float) -> None:
-    """Add a share of the draw's outer product to the covariance, which stays positive."""
-    square = dot(draw, draw)
-    gain = math.expm1(0.5 * share * (square if share > 0.0 else len(draw))) / square
-    combine_rows(search.work, draw, search.factor)
-    for i in range(len(draw)):
-        add(search.factor[i], gain * draw[i], search.work)

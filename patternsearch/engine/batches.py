@@ -55,9 +55,9 @@ def _next_direction(machine: Machine) -> int:
 
 @inlined
 def _place_poll_point(state: State, point: Vector, direction: Vector) -> None:
-    center, step = state.poll.center, state.poll.step
+    center, step, scale = state.poll.center, state.poll.step, state.scale
     for j in range(len(point)):
-        point[j] = center[j] + step * state.scale[j] * direction[j]
+        point[j] = center[j] + step * scale[j] * direction[j]
 
 
 @helper
@@ -85,13 +85,16 @@ def _admit(machine: Machine, point: Vector, center: Vector) -> float:
         types.boolean, machine.projector, (machine.projection, state, point)
     ):
         return math.nan
-    distance = 0.0
+    lower, upper = state.lower, state.upper
+    distance, trial = 0.0, machine.trials[machine.pending]
     for j in range(len(point)):
         # Written so that NaN stays NaN.
-        entry = state.lower[j] if point[j] < state.lower[j] else point[j]
-        point[j] = entry = state.upper[j] if entry > state.upper[j] else entry
+        entry = lower[j] if point[j] < lower[j] else point[j]
+        point[j] = trial[j] = entry = upper[j] if entry > upper[j] else entry
         distance += abs(entry - center[j])
-    fits = distance < math.inf and embed(machine.embedding, point, machine.trials[machine.pending])
+    fits = distance < math.inf and (
+        len(point) == len(trial) or embed(machine.embedding, point, trial)
+    )
     return distance if fits else math.nan
 
 

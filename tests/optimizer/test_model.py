@@ -187,7 +187,8 @@ def test_unbounded_integers_to_the_end():
 def test_batches_save_rounds(batch_size, rounds):
     solver = ps.Solver([3.0, 4.0, 5.0], method="model", batch_size=batch_size, rng=0)
     for _ in range(rounds):
-        solver.tell([bowl(x) for x in solver.ask()])
+        if not solver.done:
+            solver.tell([bowl(x) for x in solver.ask()])
     assert solver.result.fun < 1e-5
 
 

@@ -7,8 +7,10 @@ from ...state import State
 
 # In a shrinking region, a smooth function's nonlinearity falls as the square of the radius, a
 # kink's as the radius, and noise's not at all. The objective is rough if it has fallen more slowly
-# than this power, while the radius fell by this factor.
-_ROUGH_POWER = 1.4
+# than this power, while the radius fell by this factor. Residuals get more benefit of the doubt,
+# since no other part can use them.
+_ROUGH_POWER = 1.6
+_RESIDUAL_ROUGH_POWER = 1.4
 _ROUGH_SHRINKAGE = 15.0
 # How many rounds of evaluations in a row may gain nothing, in units of n + 1.
 _PATIENCE = 5.0
@@ -55,10 +57,10 @@ def begin(progress: Progress) -> None:
 
 
 @inlined
-def note_fit(progress: Progress, radius: float, nonlinearity: float) -> None:
+def note_fit(progress: Progress, radius: float, nonlinearity: float, scalar: bool) -> None:
     """Look for kinks and noise."""
-    shrinkage = radius / progress.radius
-    if shrinkage > 1.0 or nonlinearity <= progress.nonlinearity * shrinkage**_ROUGH_POWER:
+    shrinkage, power = radius / progress.radius, _ROUGH_POWER if scalar else _RESIDUAL_ROUGH_POWER
+    if shrinkage > 1.0 or nonlinearity <= progress.nonlinearity * shrinkage**power:
         progress.radius, progress.nonlinearity = radius, nonlinearity
     progress.rough = radius * _ROUGH_SHRINKAGE < progress.radius
 

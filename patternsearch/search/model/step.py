@@ -196,7 +196,9 @@ def _refit(search: Model, state: State) -> bool:
         search.surrogate.first_value = merit(state, state.archive.outputs[search.samples.center])
     surrogate.fit(search.surrogate, state, trust.axes)
     if search.samples.count > 2 * size:
-        progress.note_fit(record, trust.radius, search.surrogate.nonlinearity)
+        progress.note_fit(
+            record, trust.radius, search.surrogate.nonlinearity, search.surrogate.scalar
+        )
     return True
 
 

@@ -83,6 +83,13 @@ def test_many_residuals_in_a_box():
     assert result.x == pytest.approx(lsq_linear(design, response, (0, 2.5)).x, abs=1e-5)
 
 
+def test_many_absolute_residuals():
+    design, response = linear_fit(0, rows=5000)
+    truth = -linprog(-response, A_eq=design.T, b_eq=np.zeros(4), bounds=(-1, 1)).fun
+    result = minimize(lambda x: design @ x - response, np.ones(4), loss="absolute", max_evals=25)
+    assert result.fun == pytest.approx(truth, rel=1e-7)
+
+
 def test_linear_constraints_hold_at_every_evaluation(recorded):
     fun, plane = recorded(lambda x: np.sum((x - [3, 2, 1]) ** 2)), LinearConstraint([1, 1, 1], ub=3)
     result = minimize(fun, [0.5, 0.5, 0.5], constraints=plane, max_evals=25)
@@ -211,6 +218,17 @@ def test_the_models_come_back_once_a_scale_is_mended():
 
     result = minimize(far_off, [2.0, 0.0, 0.8], loss="squares", max_evals=150)
     assert result.fun == pytest.approx(2 * least_squares(decay_residuals, DECAY).cost)
+
+
+def test_a_far_origin_waits_for_the_scales():
+    origin = np.array([0, 1e7, 0])
+
+    def shifted(p):
+        with np.errstate(over="ignore", invalid="ignore"):
+            return decay_residuals(p - origin)
+
+    result = minimize(shifted, START + origin, loss="squares", max_evals=150)
+    assert result.fun == pytest.approx(2 * least_squares(decay_residuals, DECAY).cost, rel=1e-5)
 
 
 def test_one_instance_serves_two_runs_alike(recorded):

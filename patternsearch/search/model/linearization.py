@@ -14,6 +14,12 @@ from .program import Program, add_row
 
 # A row that a step of this many radii cannot reach is left out.
 REACH = 1.1
+# With more kinks of the absolute loss within reach, their program would take long, and their sum is
+# nearly smooth. Each is then rounded off over a width that is the smaller of these shares of the
+# mean residual and of the mean slope. A small region at the end has few kinks, and is exact again.
+_MOST_KINKS = 1000
+_WIDTH_IN_RESIDUALS = 0.1
+_WIDTH_IN_SLOPES = 0.3
 
 
 class Linearization(Struct):
@@ -23,6 +29,8 @@ class Linearization(Struct):
     ----------
     multipliers : ndarray
         The derivative of the merit by each output, at the program's solution.
+    width : float
+        Over which the kinks have been rounded off, or 0.
     sources, signs : ndarray
         The output behind each of the program's first `row_count` rows, and its sign there.
     """
@@ -31,6 +39,7 @@ class Linearization(Struct):
     intercepts: Vector
     jacobian: Matrix
     multipliers: Vector
+    width: float
     row_count: int
     sources: Indices
     signs: Vector
@@ -52,7 +61,11 @@ def pose(linear: Linearization, state: State, program: Program, offset: Vector) 
     if loss == NO_LOSS:
         _add_slope(linear, program, 0, 1.0)
     elif loss == ABSOLUTE:
-        _pose_absolute(linear, program)
+        linear.width = _rounding_width(linear, offset)
+        if linear.width > 0.0:
+            _pose_rounded(linear, program, offset, linear.width)
+        else:
+            _pose_absolute(linear, program)
     elif loss >= MAX:
         _pose_maximum(linear, program, loss == MAX_ABSOLUTE)
     else:
@@ -68,6 +81,12 @@ def pose(linear: Linearization, state: State, program: Program, offset: Vector) 
 def _add_slope(linear: Linearization, program: Program, k: int, slope: float) -> None:
     add(program.gradient, slope, linear.jacobian[k])
     linear.multipliers[k] = slope
+
+
+@inlined
+def _add_square(linear: Linearization, program: Program, k: int, curvature: float) -> None:
+    add(program.gradient, curvature * linear.intercepts[k], linear.jacobian[k])
+    add_outer(program.hessian, curvature, linear.jacobian[k])
 
 
 @helper
@@ -86,8 +105,7 @@ def _pose_squares(linear: Linearization, program: Program, offset: Vector, huber
     """Pose the Gauss-Newton model, which Huber's loss reweights."""
     for k in range(linear.terms):
         weight = 2.0 / max(abs(_output(linear, k, offset)), 1.0) if huber else 2.0
-        add(program.gradient, weight * linear.intercepts[k], linear.jacobian[k])
-        add_outer(program.hessian, weight, linear.jacobian[k])
+        _add_square(linear, program, k, weight)
 
 
 @inlined
@@ -98,6 +116,29 @@ def _pose_absolute(linear: Linearization, program: Program) -> None:
         _add_slope(linear, program, k, sign)
         if abs(linear.intercepts[k]) < REACH * norm(linear.jacobian[k]):
             _add_kink(linear, program, k, -sign, 0.0, 2.0)
+
+
+@inlined
+def _rounding_width(linear: Linearization, offset: Vector) -> float:
+    """Return the width over which to round off the kinks, or 0 if they are few."""
+    kinks, residuals, slopes = 0, 0.0, 0.0
+    for k in range(linear.terms if linear.terms > _MOST_KINKS else 0):
+        slope = norm(linear.jacobian[k])
+        kinks += abs(linear.intercepts[k]) < REACH * slope
+        residuals, slopes = residuals + abs(_output(linear, k, offset)), slopes + slope
+    width = min(_WIDTH_IN_RESIDUALS * residuals, _WIDTH_IN_SLOPES * slopes) / linear.terms
+    return width if kinks > _MOST_KINKS else 0.0
+
+
+@inlined
+def _pose_rounded(linear: Linearization, program: Program, offset: Vector, width: float) -> None:
+    """Pose Newton's model of a loss that is a parabola within `width` of each kink."""
+    for k in range(linear.terms):
+        residual = _output(linear, k, offset)
+        if abs(residual) < width:
+            _add_square(linear, program, k, 1.0 / width)
+        else:
+            _add_slope(linear, program, k, math.copysign(1.0, residual))
 
 
 @inlined

@@ -18,6 +18,9 @@ _MAX_ROUNDS = 4
 # the least effect of another move.
 _TOO_LONG = 1e3
 _SHORTER = 0.15
+# Its scale is far off if it does so by this factor, or again after that shortening. A failure may be
+# chance, and so gets one more try.
+_FAR_TOO_LONG = 1e8
 # It is too short if it changes each output by less than one of these shares of the largest effect
 # of a move, and of the output's size.
 _WEAK = 3e-4
@@ -32,6 +35,7 @@ class Opening(Struct):
     effects: Matrix  # inf where the move failed
     pending: Flags
     rounds: int
+    far_off: bool
     first_moves: Vector
     origin_outputs: Vector
 
@@ -46,6 +50,7 @@ class Opening(Struct):
 def begin(opening: Opening, state: State, scalar: bool) -> None:
     """Give each variable its first move."""
     steps, opening.rounds = _FIRST_MOVE if scalar else _FIRST_RESIDUAL_MOVE, 0
+    opening.far_off = False
     for j in range(len(state.x)):
         opening.moves[j] = max(steps * state.step * state.scale[j], state.grid[j])
         opening.first_moves[j], opening.pending[j] = opening.moves[j], True
@@ -101,15 +106,20 @@ def _shorten(opening: Opening, state: State) -> bool:
     """Turn back and shorten the moves that are too long, and return whether there are any."""
     found = False
     for j in range(len(state.x)):
-        if _is_too_long(opening, j):
+        if _is_too_long(opening, j, _TOO_LONG):
+            failed = objective(opening.effects[j]) == math.inf
+            opening.far_off |= (
+                opening.rounds > 1 + failed and abs(opening.moves[j]) < opening.first_moves[j]
+            )
+            opening.far_off |= not failed and _is_too_long(opening, j, _FAR_TOO_LONG)
             length = max(_SHORTER * abs(opening.moves[j]), state.grid[j])
             opening.moves[j] = -math.copysign(length, opening.moves[j])
             opening.pending[j] = found = True
     return found
 
 
-@inlined
-def _is_too_long(opening: Opening, j: int) -> bool:
+@helper
+def _is_too_long(opening: Opening, j: int, factor: float) -> bool:
     too_long = objective(opening.effects[j]) == math.inf
     for k in range(len(opening.origin_outputs)):
         least = math.inf
@@ -117,7 +127,7 @@ def _is_too_long(opening: Opening, j: int) -> bool:
             if other != j and opening.effects[other, k] != 0.0:
                 least = min(least, abs(opening.effects[other, k]))
         size = max(abs(opening.origin_outputs[k]), least if least < math.inf else 0.0)
-        too_long |= opening.effects[j, k] > _TOO_LONG * size > 0.0
+        too_long |= opening.effects[j, k] > factor * size > 0.0
     return too_long
 
 

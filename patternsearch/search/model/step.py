@@ -31,7 +31,7 @@ from .subproblem import Subproblem
 from .surrogate import Surrogate
 from .warping import warp
 
-RESTING, OPENING, STEPPING, SAMPLING, IDLE = range(5)
+RESTING, OPENING, STEPPING, SAMPLING, WAITING, IDLE = range(6)
 
 # Beyond this, a step would take seconds.
 _MOST_VARIABLES = 200
@@ -66,6 +66,7 @@ class Model(SearchStep):
     phase: int
     epoch: int
     doubting: bool  # the last step was poor, which may be the samples' fault
+    has_waited: bool
     quiet_fits: int
     center_value: float
     scale: Vector  # at the start of the last descent
@@ -100,7 +101,7 @@ class Model(SearchStep):
         self.samples = Samples(len(state.x), surrogate.count_outputs(state))
         self.surrogate = Surrogate(state, self.samples)
         self.problem = Subproblem(state, self.surrogate, self.region)
-        self.phase, self.epoch = RESTING, -1
+        self.phase, self.epoch, self.has_waited = RESTING, -1, False
 
     def capacity(self, state: State) -> int:
         """Leave room for the opening, and for a batch."""
@@ -113,6 +114,10 @@ class Model(SearchStep):
             return 0
         if state.value < math.inf and _is_due(self, state):
             _wake(self, state)
+        if self.phase == OPENING and self.opening.far_off and not self.has_waited:
+            # Models on such scales would wander off. `Rescale` is next in turn.
+            self.phase, self.has_waited = WAITING, True
+            return 0
         if self.phase == OPENING:
             count = opening.write(self.opening, state, out)
             if count:
@@ -142,6 +147,8 @@ def _is_due(search: Model, state: State) -> bool:
     if search.epoch != state.epoch:
         search.epoch, search.phase = state.epoch, RESTING
         return not is_confirming(state)
+    if search.phase == WAITING:
+        return True
     if search.phase != RESTING or search.progress.rough or is_confirming(state):
         return False
     rescaled = False
@@ -219,7 +226,8 @@ def _plan(search: Model, state: State) -> bool:
     )
     if not (promising and length > _SHORT_STEP) and not geometry.assess(search.geometry, problem):
         return True
-    search.phase, search.quiet_fits = STEPPING, 0 if promising else search.quiet_fits + 1
+    exact = problem.linear.width == 0.0
+    search.phase, search.quiet_fits = STEPPING, 0 if promising else search.quiet_fits + exact
     if search.quiet_fits >= _QUIET_FITS:
         report_stationary(state, region.longest_axis(search.region, state))
         search.phase = RESTING

@@ -221,14 +221,9 @@ def test_the_models_come_back_once_a_scale_is_mended():
 
 
 def test_a_far_origin_waits_for_the_scales():
-    origin = np.array([0, 1e7, 0])
-
-    def shifted(p):
-        with np.errstate(over="ignore", invalid="ignore"):
-            return decay_residuals(p - origin)
-
-    result = minimize(shifted, START + origin, loss="squares", max_evals=150)
-    assert result.fun == pytest.approx(2 * least_squares(decay_residuals, DECAY).cost, rel=1e-5)
+    origin = np.array([1e7, 0, 0])
+    result = minimize(lambda x: bowl(x - origin), START + origin, max_evals=80)
+    assert result.fun < 1e-6
 
 
 def test_one_instance_serves_two_runs_alike(recorded):

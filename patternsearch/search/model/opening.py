@@ -18,8 +18,8 @@ _MAX_ROUNDS = 4
 # the least effect of another move.
 _TOO_LONG = 1e3
 _SHORTER = 0.15
-# Its scale is far off if it does so by this factor, or again after that shortening. A failure may be
-# chance, and so gets one more try.
+# Its scale is far off if it does so by this factor, or again after that shortening. A failure may
+# be chance, and so gets one more try.
 _FAR_TOO_LONG = 1e8
 # It is too short if it changes each output by less than one of these shares of the largest effect
 # of a move, and of the output's size.
@@ -36,12 +36,15 @@ class Opening(Struct):
     pending: Flags
     rounds: int
     far_off: bool
+    home: Vector  # the incumbent before the first move
+    home_outputs: Vector
     first_moves: Vector
     origin_outputs: Vector
 
     def __init__(self, state: State) -> None:
         size, width = len(state.x), len(state.outputs)
-        self.moves, self.first_moves = np.zeros((2, size))
+        self.moves, self.first_moves, self.home = np.zeros((3, size))
+        self.home_outputs = np.zeros(width)
         self.effects, self.origin_outputs = np.zeros((size, width)), np.zeros(width)
         self.pending = np.zeros(size, dtype=bool)
 
@@ -51,6 +54,8 @@ def begin(opening: Opening, state: State, scalar: bool) -> None:
     """Give each variable its first move."""
     steps, opening.rounds = _FIRST_MOVE if scalar else _FIRST_RESIDUAL_MOVE, 0
     opening.far_off = False
+    assign(opening.home, state.x)
+    assign(opening.home_outputs, state.outputs)
     for j in range(len(state.x)):
         opening.moves[j] = max(steps * state.step * state.scale[j], state.grid[j])
         opening.first_moves[j], opening.pending[j] = opening.moves[j], True
@@ -135,17 +140,17 @@ def _is_too_long(opening: Opening, j: int, factor: float) -> bool:
 def _lengthen(opening: Opening, state: State) -> None:
     """Lengthen the moves that are too short.
 
-    One that still does nothing after that is put back. Its variable may be waiting for another, as
-    a rate does for an amplitude of 0, and absurd values of it could break the objective.
+    One that does nothing at all may as well be far too long, or its variable may be waiting for
+    another, as a rate does for an amplitude of 0. Telling those apart takes `Rescale`.
     """
     for j in range(len(state.x)):
-        length, first = abs(opening.moves[j]), opening.first_moves[j]
+        length = abs(opening.moves[j])
         longer = min(_LONGER * length, 0.5 * (state.upper[j] - state.lower[j]))
-        if length > first and _is_weak(opening, j, 0.0, 0.0):
-            opening.moves[j] = first
-        elif longer > length >= first and _is_weak(opening, j, _WEAK, _TOO_SHORT):
-            opening.pending[j] = opening.rounds == 1 or not _is_weak(opening, j, 0.0, 0.0)
-            opening.moves[j] *= longer / length if opening.pending[j] else 1.0
+        if _is_weak(opening, j, 0.0, 0.0):
+            opening.far_off |= state.lower[j] < state.upper[j]
+        elif longer > length >= opening.first_moves[j] and _is_weak(opening, j, _WEAK, _TOO_SHORT):
+            opening.moves[j] *= longer / length
+            opening.pending[j] = True
 
 
 @helper

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...compiled import Matrix, Vector, helper, inlined, jit
-from ...epochs import is_confirming, report_stationary
+from ...epochs import is_confirming, move_to, report_stationary
 from ...merit import merit
 from ...state import State, step_vanishes
 from ...vectors import assign, combine, norm
@@ -115,7 +115,8 @@ class Model(SearchStep):
         if state.value < math.inf and _is_due(self, state):
             _wake(self, state)
         if self.phase == OPENING and self.opening.far_off and not self.has_waited:
-            # Models on such scales would wander off. `Rescale` is next in turn.
+            # Models on such scales wander off, and may have already. `Rescale` is next in turn.
+            move_to(state, self.opening.home, self.opening.home_outputs)
             self.phase, self.has_waited = WAITING, True
             return 0
         if self.phase == OPENING:

@@ -9,6 +9,7 @@ import numpy as np
 from ...compiled import Matrix, Vector
 from ...epochs import best_infeasibility, certify, is_exploring, stationary_reports
 from ...losses import HUBER, NO_LOSS, SQUARES
+from ...merit import penalties
 from ...outputs import excesses, infeasibility
 from ...state import STEP_TOLERANCE, State
 from ..base import Reviving
@@ -25,6 +26,8 @@ _SPENT = 1e-10
 _NEARBY = 1e-3
 # A `step_tol` below this share of the default asks for more than a certificate shows.
 _DEMANDING = 1e-2
+# Violations may be worth this share of the value.
+_HARMLESS = 1e-5
 
 
 class Certificate(Reviving):
@@ -112,7 +115,7 @@ class Certificate(Reviving):
     def _confirm(self, state: State) -> Generator[Matrix, Observed, None]:
         if self.model is not None and _may_end_early(state):
             passed = yield from self._check(state, self.model.region.axes.copy())
-            if passed and infeasibility(state.layout, state.outputs) == 0.0:
+            if passed and _is_inside(state):
                 certify(state)
 
     def _check(self, state: State, axes: Matrix) -> checks.Check:
@@ -142,6 +145,16 @@ class Certificate(Reviving):
                 break
         # Large residuals can curve so much that their Jacobian says little of the minimum.
         return (yield from checks.smooth_minimum(state, axes))
+
+
+def _is_inside(state: State) -> bool:
+    """Return whether neither the incumbent nor the best point owes its value to a violation.
+
+    The tolerances may stem from a first step that was far too long, and only polls revise them.
+    """
+    excess = np.maximum(excesses(state.outputs), excesses(state.best_outputs)).clip(0.0)
+    harmless = penalties(state) @ excess <= _HARMLESS * abs(state.value)
+    return harmless and infeasibility(state.layout, state.outputs) == 0.0
 
 
 def _may_end_early(state: State) -> bool:

@@ -110,7 +110,9 @@ CASES = [
         solver(scipy_minimize, method=ps.scipy_method),
         *scipy_peer("Nelder-Mead"),
     ),
-    Case("ask/tell", solver(partial(ask_tell, nonsmooth)), "CMA-ES", solver(cma_ask_tell)),
+    Case(
+        "adaptive, ask/tell", solver(partial(ask_tell, nonsmooth)), "CMA-ES", solver(cma_ask_tell)
+    ),
     Case(
         "vectorized",
         solver(minimize, box, fun=by_rows, vectorized=True),

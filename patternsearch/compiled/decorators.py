@@ -28,7 +28,7 @@ class _Notice(event.Listener):
         if not self.shown and module.startswith("patternsearch."):
             self.shown = True
             print(
-                "patternsearch: compiling for up to a minute; later runs load it.",
+                "patternsearch: compiling for a minute or two; later runs load it.",
                 file=sys.stderr,
             )
 

@@ -81,7 +81,7 @@ def _gps() -> Method:
 
 
 def _mads() -> Method:
-    return Method(OrthoMADS(), Mesh(), [Rescale(), Speculative()])
+    return Method(OrthoMADS(), Mesh(), [Speculative()])
 
 
 _METHODS: dict[str, Callable[[], Method]] = {

@@ -90,8 +90,8 @@ def minimize(
         the budget is spent. It needs finite bounds.
     initial_step : float or array_like, optional
         The first move of each variable, in its own units. The default is a quarter of its range.
-        Without a range it is a quarter of ``abs(x0)``, or 1 at a start of 0 and for "gps". All
-        methods but "gps" correct one that is far off.
+        Without a range it is a quarter of ``abs(x0)``, or 1 at a start of 0; at least 1 for
+        "mads", and always 1 for "gps". The other methods correct one that is far off.
     step_tol : float, optional
         The search converges when its steps fall below this, in the variables' units and as a share
         of a first move below 1. The default is 1e-8 of the first move, and less where that

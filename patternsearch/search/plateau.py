@@ -20,8 +20,9 @@ _EDGE_RATIO, _FARTHEST = 1.25, 1e4
 # A wall that rises by more than this share of the value may have a narrow dip at its foot, as a
 # rate has just above 0. That edge is located to within the finest ratio.
 _SMALL_RISE, _FINEST_RATIO = 1e-3, 1.0 + 1e-12
-# Below the first step the distance grows faster, since nothing there can be absurd.
-_NEAR_GROWTH, _FAR_GROWTH = 30.0, 4.0
+# Doubling cannot jump over a dip that is as wide as it is far. Below the first step, where a dip
+# would have shown in the polls, the distance grows faster.
+_NEAR_GROWTH, _FAR_GROWTH = 30.0, 2.0
 # Values this close, relatively, differ by rounding alone.
 _ROUNDING = 1e-13
 # Nearer than this share of a first step, any smooth minimum is flat by that rounding.

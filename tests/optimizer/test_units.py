@@ -62,7 +62,8 @@ def test_well_in_a_plateau(unit, origin, seed):
 @pytest.mark.parametrize("method", ["adaptive", "mads"])
 @pytest.mark.parametrize("start", [[1e-17, 1], [1e-300, 1e-12], [-1e-9, 1e6]])
 def test_start_that_is_tiny_by_accident(start, method):
-    result = ps.minimize(lambda x: ((x - [2, 3]) ** 2).sum(), start, method=method, rng=0)
+    options = {"method": method, "search": [ps.search.Rescale(), ...] if method == "mads" else None}
+    result = ps.minimize(lambda x: ((x - [2, 3]) ** 2).sum(), start, rng=0, **options)
     assert result.success
     assert_allclose(result.x, [2, 3], atol=1e-5)
 

@@ -99,11 +99,13 @@ def test_growth_curve_does_not_end_as_a_flat_line(seed):
     times = np.arange(1, 15)
 
     def curve(p):
-        with np.errstate(all="ignore"):
-            return p[0] * (1 - np.exp(-p[1] * (times - p[2])))
+        return p[0] * (1 - np.exp(-p[1] * (times - p[2])))
 
     truth = [950, 0.18, -0.6]
-    result = ps.minimize(lambda p: np.square(curve(p) - curve(truth)).sum(), [1, 1, 0], rng=seed)
+    with np.errstate(all="ignore"):
+        result = ps.minimize(
+            lambda p: np.square(curve(p) - curve(truth)).sum(), [1, 1, 0], rng=seed
+        )
     assert result.success
     assert_allclose(result.x, truth, rtol=1e-4)
 
